@@ -328,7 +328,7 @@ fn apply_change(txn: &mut Txn<'_>, change: Change, signers: &[ApproverId]) -> Re
             })?;
             txn.record(EventKind::Unfrozen, object! {})?;
             for id in txn.store.open_changes(&"ep.admin.unfreeze".parse()?)? {
-                withdraw(txn, &id, "the freeze has been ended already".to_owned())?;
+                withdraw(txn, &id, "the freeze has been ended already")?;
             }
         }
         Change::Erase { target, reason } => {

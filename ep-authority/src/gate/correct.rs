@@ -7,6 +7,7 @@ use ep_core::{ApproverId, Code, Digest, RequestId};
 
 use super::decide::{find_or_open, review_request};
 use super::resolutions::withdraw;
+use crate::delegation::drafts::withdraw_draft;
 use crate::offload::KeyedAction;
 use crate::store::Lookup;
 use crate::txn::{Txn, no_such_request};
@@ -41,7 +42,7 @@ pub(crate) fn propose_correction(
             return Err(Code::TooManyOpen.because(reason).into());
         }
         if let Some(last) = drafts.last() {
-            withdraw(txn, last, "a newer correction has replaced this one".to_owned())?;
+            withdraw(txn, last, "a newer correction has replaced this one")?;
         }
 
         let agent = &original.action().agent;
@@ -55,7 +56,7 @@ pub(crate) fn propose_correction(
         let options = original.options_for_correction(&author);
         let mut draft = find_or_open(txn, agent, &action, None, options)?.request;
         if draft.status() == Status::Approved {
-            let _ = draft.cancel_because("the gate only observes now".to_owned(), txn.now);
+            let _ = draft.cancel_because("the gate only observes now", txn.now);
         }
         txn.save(&mut draft)?;
         txn.store.put_call(slot(txn, &id, drafts.len()), draft.id())?;
@@ -91,7 +92,7 @@ pub(crate) fn withdraw_if_too_late(txn: &mut Txn<'_>, request: &mut Request) -> 
     if !is_open && original.corrected_as() != Some(request.id()) {
         let reason =
             format!("the request that this corrects is over; its status is {}", original.status());
-        let _ = request.cancel_because(reason, txn.now);
+        let _ = request.cancel_because(&reason, txn.now);
     }
     Ok(txn.save(request)?)
 }
@@ -108,5 +109,6 @@ pub(crate) fn replace_corrected(
     if original.corrected_as() == Some(request.id()) {
         return Ok(());
     }
-    txn.apply(&mut original, |original, now| original.replace_with(request, signer, now))
+    txn.apply(&mut original, |original, now| original.replace_with(request, signer, now))?;
+    withdraw_draft(txn, original.id(), "the request that it was proposed from was corrected")
 }

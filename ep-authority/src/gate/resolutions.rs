@@ -25,7 +25,7 @@ pub(super) fn apply_to_run(
         };
         for resolution in resolutions_of(txn, run.id())? {
             let reason = format!("{} is no longer in doubt: {finding}", run.id());
-            withdraw(txn, resolution.id(), reason)?;
+            withdraw(txn, resolution.id(), &reason)?;
         }
     }
     Ok(())
@@ -45,7 +45,7 @@ pub(crate) fn resolutions_of(txn: &mut Txn<'_>, run: &RequestId) -> Result<Vec<R
 }
 
 /// Cancels the request `id` for `reason`, if it is open.
-pub(crate) fn withdraw(txn: &mut Txn<'_>, id: &RequestId, reason: String) -> Result<(), Error> {
+pub(crate) fn withdraw(txn: &mut Txn<'_>, id: &RequestId, reason: &str) -> Result<(), Error> {
     let mut request = txn.load_state(Lookup::Id(id))?;
     let _ = request.cancel_because(reason, txn.now);
     Ok(txn.save(&mut request)?)

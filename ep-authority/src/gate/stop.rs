@@ -6,7 +6,9 @@ use ep_core::ledger::EventKind;
 use ep_core::{Remark, RequestId, object};
 
 use crate::caller::Permitted;
+use crate::delegation::drafts::withdraw_draft;
 use crate::store::{Key, Lookup};
+use crate::txn::Txn;
 use crate::{Authority, Error, Perform};
 
 impl Perform for Cancel {
@@ -28,10 +30,21 @@ impl Perform for Reject {
                 (None, Some(person)) => Rejecter::Session(person.clone()),
                 (None, None) => Rejecter::Operator,
             };
-            txn.apply(&mut request, |request, now| request.reject(by, self.comment, now))?;
+            reject_request(txn, &mut request, by, self.comment)?;
             caller.view(txn, &request)
         })
     }
+}
+
+/// Rejects `request`, and cancels a grant that was proposed from it, unless someone has signed that.
+pub(crate) fn reject_request(
+    txn: &mut Txn<'_>,
+    request: &mut Request,
+    by: Rejecter,
+    comment: Option<Remark>,
+) -> Result<(), Error> {
+    txn.apply(request, |request, now| request.reject(by, comment, now))?;
+    withdraw_draft(txn, request.id(), "the request that it was proposed from was rejected")
 }
 
 /// Rejects those of `ids` that are pending, and returns their number. A guest rejects only their own.
@@ -56,10 +69,10 @@ pub(crate) fn reject_several(
                     }
                     _ => true,
                 };
+                request = txn.advance_and_save(request)?;
                 if is_theirs && request.status() == Status::Pending {
-                    count +=
-                        usize::from(request.reject(by.clone(), comment.clone(), txn.now).is_ok());
-                    txn.save(&mut request)?;
+                    reject_request(txn, &mut request, by.clone(), comment.clone())?;
+                    count += 1;
                 }
             }
             Ok(count)

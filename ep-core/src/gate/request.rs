@@ -293,11 +293,11 @@ impl Request {
 
     /// Withdraws an open request.
     pub fn cancel(&mut self, now: Timestamp) -> Result<(), Refusal> {
-        self.cancel_because(format!("the request for {} was cancelled", self.action.name), now)
+        self.cancel_because(&format!("the request for {} was cancelled", self.action.name), now)
     }
 
-    /// Withdraws an open request that has no purpose any more.
-    pub fn cancel_because(&mut self, reason: String, now: Timestamp) -> Result<(), Refusal> {
+    /// [`Request::cancel`], with the reason that its refusal gives.
+    pub fn cancel_because(&mut self, reason: &str, now: Timestamp) -> Result<(), Refusal> {
         self.require_open(now)?;
         self.end(Code::Cancelled.because(reason), now, None);
         Ok(())

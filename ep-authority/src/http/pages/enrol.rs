@@ -81,7 +81,7 @@ fn page(enrolment: &Enrolment) -> layout::Document {
 }
 
 /// The page after a passkey is made. It follows the request to enrol it, if one was needed.
-fn result(Redeemed { key_id, request, .. }: &Redeemed) -> layout::Document {
+fn result(Redeemed { key_id, request, is_rs256 }: &Redeemed) -> layout::Document {
     let unsigned = request.as_ref().filter(|request| request.status != Status::Succeeded);
     let waiting = unsigned.filter(|request| request.status == Status::Pending);
     let content = html! {
@@ -101,6 +101,7 @@ fn result(Redeemed { key_id, request, .. }: &Redeemed) -> layout::Document {
             p { "When an action needs you, you will be given a link to it. You can also " a href="/inbox" { "sign in to your inbox" } "." }
             p.quiet { "Key id " code #key-id { (key_id) } }
         }
+        @if *is_rs256 { p #rs256 .quiet { "This passkey is RS256. ep verifies what it signs, but other verifiers may take only ES256." } }
     };
     let page = layout::page("Enrolment", content).in_section("/sign-in");
     if waiting.is_some() { page.live() } else { page }

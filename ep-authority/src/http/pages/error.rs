@@ -114,3 +114,8 @@ impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Query<T> {
         Ok(Self(parsed.map_err(InputError::new)?))
     }
 }
+
+/// The parameter `from` of a list whose pages begin at a number.
+pub(super) fn page_number<T: std::str::FromStr>(from: Option<&str>) -> Result<T, InputError> {
+    from.unwrap_or("0").parse().map_err(|_| InputError::new("there is no such page"))
+}

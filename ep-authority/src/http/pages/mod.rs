@@ -6,6 +6,7 @@
 
 mod assets;
 mod delegations;
+mod drafts;
 mod enrol;
 mod error;
 mod history;

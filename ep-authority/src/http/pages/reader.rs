@@ -2,7 +2,7 @@
 
 use ep_core::api::Problem;
 use ep_core::gate::{Rejecter, RequestView};
-use ep_core::{ApproverId, Digest};
+use ep_core::{ApproverId, Digest, RequestId, SignoffId};
 
 use crate::admin::site::inbox_token;
 use crate::approvers::session::signed_in;
@@ -88,12 +88,20 @@ impl Reader {
         }
     }
 
-    /// The path of the page of `request`. A signed-in person is given no link, since it would outlast
-    /// their key.
+    /// The URL of a request's page, or of `step` under it.
+    pub(super) fn request_url(&self, id: &RequestId, link: &SignoffId, step: &str) -> String {
+        self.url(&(self.path(id, Some(link)) + step), &[])
+    }
+
     pub(super) fn path_of(&self, request: &RequestView) -> String {
-        match (self, request.link()) {
+        self.path(&request.id, request.link().as_ref())
+    }
+
+    /// The path of a request's page. A signed-in person is given no link, since it would outlast their key.
+    fn path(&self, id: &RequestId, link: Option<&SignoffId>) -> String {
+        match (self, link) {
             (Self::Anyone | Self::InboxLink(_), Some(link)) => format!("/signoff/{link}"),
-            _ => format!("/requests/{}", request.id),
+            _ => format!("/requests/{id}"),
         }
     }
 }

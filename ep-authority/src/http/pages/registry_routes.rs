@@ -3,8 +3,8 @@
 use axum::Router;
 use axum::extract::{Query, State};
 use axum::http::StatusCode;
-use axum::routing::get;
 use axum::response::Response;
+use axum::routing::get;
 use ep_core::api::Problem;
 use ep_core::{AgentName, Digest};
 use serde::Deserialize;

@@ -84,7 +84,7 @@ pub(super) fn page(entity: Option<&str>) -> layout::Document {
             p #description-hint .hint.quiet { "At most " (MAX_DESCRIPTION) " characters." }
             div.fields { label { (EMAIL) " (optional)" input type="email" name="contact_email" autocomplete="email" aria-describedby="email-hint"; } }
             p #email-hint .hint.quiet { "Give it if you want an answer. Only the operator sees it, and it is deleted when the report is closed." }
-            p #error .error.sentence role="alert" {}
+            (layout::error_place())
             div.buttons { button.primary value="report" { "Send the report" } }
         }
     };

@@ -1,6 +1,7 @@
 //! A request in a few words: its title, its status and its signatures, as lists and its own page show them.
 
 use ep_core::ApproverId;
+use ep_core::base::grant::Grant;
 use ep_core::gate::{RequestView, Status};
 use ep_display::standing::GateChange;
 use maud::{Markup, html};
@@ -12,7 +13,7 @@ pub(super) fn title(request: &RequestView) -> Markup {
     html! {
         @match GateChange::of(request) {
             Some(change) => bdi { (change.title) },
-            None => bdi.name { (request.action) },
+            None => span.name { (values::text(request.action.as_str())) },
         }
     }
 }
@@ -45,6 +46,7 @@ pub(super) fn status_words(status: Status) -> (&'static str, &'static str) {
 pub(super) fn badge(request: &RequestView) -> (&'static str, &'static str) {
     match request.status {
         Status::Succeeded if request.action.as_str() == "ep.admin.resolve" => ("good", "Recorded"),
+        Status::Succeeded if request.action.as_str() == Grant::ACTION => ("good", "Granted"),
         Status::NotExecuted if request.action.is_administration() => ("plain", "Not applied"),
         Status::Rejected if request.corrected_as.is_some() => ("plain", "Corrected"),
         Status::Failed | Status::Unknown if request.retried_as.is_some() => ("plain", "Retried"),

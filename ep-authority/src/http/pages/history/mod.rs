@@ -12,7 +12,7 @@ use ep_core::{ActionName, AgentName, ApproverId, Code, InputError, Remark, Times
 use maud::html;
 use serde::Deserialize;
 
-use super::error::{ErrorPage, Form, Page, Query};
+use super::error::{ErrorPage, Form, Page, Query, page_number};
 use super::layout::Document;
 use super::reader::{Reader, must_sign_in};
 use super::sign_in;
@@ -60,11 +60,10 @@ impl Filter {
         if since.zip(until).is_some_and(|(since, until)| since > until) {
             return Err(InputError::new("the first day is after the last"));
         }
-        let from = self.from.as_deref().unwrap_or("0").parse();
         Ok(ListRequests::new()
             .newest_first(true)
             .limit(Some(PAGE_ROWS))
-            .from(from.map_err(|_| InputError::new("there is no such page"))?)
+            .from(page_number(self.from.as_deref())?)
             .needed_people(self.all.is_none())
             .status(self.status)
             .action(self.action.clone())

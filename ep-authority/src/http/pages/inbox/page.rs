@@ -1,12 +1,13 @@
 //! The inbox: the runs in doubt, and then the requests that wait for a signature.
 
+use ep_core::AgentName;
 use ep_core::gate::RequestView;
-use ep_core::{AgentName, InputError};
 use maud::{Markup, html};
 
 use super::{Filter, View};
 use crate::Error;
 use crate::gate::inbox::{self, Count, Group, Listing, PAGE_AGENTS, PAGE_ROWS};
+use crate::http::pages::error::page_number;
 use crate::http::pages::reader::Reader;
 use crate::http::pages::{layout, row};
 use crate::store::InboxScope;
@@ -105,8 +106,7 @@ impl Section {
                 inbox::list(txn, &scope, &filter.selection()?, max_rows)?;
             return Ok(Self { requests, next: next.map(|place| from(place.to_string())), ..empty });
         }
-        let first: usize = (filter.from.as_deref().unwrap_or("0").parse())
-            .map_err(|_| InputError::new("there is no such page"))?;
+        let first: usize = page_number(filter.from.as_deref())?;
         let mut agents = Vec::from_iter(inbox::agents_in(txn, &scope)?.into_iter().skip(first));
         let next = (agents.len() > max_agents).then(|| from((first + max_agents).to_string()));
         agents.truncate(max_agents);

@@ -51,7 +51,7 @@ pub(super) fn decision(page: &RequestPage<'_>, approval: &ApprovalPage) -> Marku
             @if let Some(advice) = request.enrolment_advice() { p { (layout::prose(advice)) } }
             label #comment-label for="comment" { "Comment for the agent " span.quiet { "(optional)" } }
             textarea #comment name="comment" rows="2" {}
-            @if is_pending { div #warnings { (values::warnings(request)) } }
+            @if is_pending { (values::warnings(request)) }
             (layout::error_place())
             div #decision .buttons {
                 @if !people.is_empty() { button.primary value="approve" { "Approve with passkey" } }

@@ -6,6 +6,7 @@ use ep_core::{ApproverId, Digest, Json};
 use serde::Deserialize;
 
 use super::target::Found;
+use crate::delegation::drafts::{related, related_state};
 use crate::delegation::lifecycle::delegation_granted_by;
 use crate::gate::evidence::history_of;
 use crate::gate::resolutions::resolutions_of;
@@ -111,7 +112,8 @@ pub(super) fn state_of(txn: &mut Txn<'_>, found: &Found) -> Result<Option<Digest
     let request = &found.state;
     let is_unsettled = request.require_in_doubt().is_ok();
     let granted = delegation_granted_by(txn, request.id())?;
-    if !request.status().is_live() && !is_unsettled && granted.is_none() {
+    let has_draft = related(txn, request)?.draft.is_some();
+    if !request.status().is_live() && !is_unsettled && granted.is_none() && !has_draft {
         return Ok(None);
     }
     let is_due =
@@ -120,5 +122,5 @@ pub(super) fn state_of(txn: &mut Txn<'_>, found: &Found) -> Result<Option<Digest
     if is_unsettled {
         revisions.extend(resolutions_of(txn, request.id())?.iter().map(|each| each.revision()));
     }
-    Ok(Some(Digest::of(format!("{revisions:?} {is_due}"))))
+    Ok(Some(Digest::of(format!("{revisions:?} {is_due} {}", related_state(txn, request)?))))
 }

@@ -16,12 +16,10 @@ use axum::response::{IntoResponse, Redirect};
 use axum::routing::{get, post};
 use axum::{Json, Router};
 use ep_core::api::{
-    Approve, GetChallenge, GetReceipt, ProposeSimilar, Reject, RejectByLink, RevokeByLink,
-    SignedChallenge,
+    Approve, GetChallenge, GetReceipt, Reject, RejectByLink, RevokeByLink, SignedChallenge,
 };
 use ep_core::base::base64url;
 use ep_core::base::keys::KeyClass;
-use ep_core::delegation::Similar;
 use ep_core::gate::{Draft, RequestView, Status};
 use ep_core::{Code, Remark, Timestamp};
 use maud::html;
@@ -30,7 +28,7 @@ use serde::{Deserialize, Serialize};
 use self::load::{Carried, RequestPage, state_of};
 use self::target::{Found, Target};
 use super::error::{ErrorPage, Form, Page, Query};
-use super::layout::{self, Document};
+use super::layout::Document;
 use super::reader::{Reader, must_sign_in};
 use super::visit::Visit;
 use super::{row, sign_in, similar};
@@ -39,6 +37,7 @@ use crate::gate::correct::propose_correction;
 use crate::gate::inbox::most_urgent;
 use crate::http::async_gate::AsyncGate;
 use crate::store::InboxScope;
+use crate::txn::no_such_request;
 use crate::{Authority, Error};
 
 /// A correction can hold a hundred texts.
@@ -292,13 +291,7 @@ async fn show_similar(visit: Visit, target: Target, Query(carried): Query<Carrie
             return Ok(sign_in::page());
         };
         let page = RequestPage::load(authority, reader, &found, &carried)?;
-        Ok(match page.approval.filter(|approval| approval.is_delegable) {
-            Some(approval) => similar::page(&approval),
-            None => layout::problem(
-                "This request cannot be delegated",
-                "It is no longer waiting, or people must sign this very action.",
-            ),
-        })
+        similar::page(authority, &page.approval.ok_or_else(no_such_request)?, reader)
     });
     page.await
 }
@@ -307,11 +300,11 @@ async fn show_similar(visit: Visit, target: Target, Query(carried): Query<Carrie
 async fn propose_similar(
     visit: Visit,
     target: Target,
-    Form(similar): Form<Similar>,
+    Form(fields): Form<similar::Fields>,
 ) -> Result<Redirect, ErrorPage> {
     let url = visit.call(move |authority, reader| {
         let link = find(authority, reader, &target)?.link()?;
-        let proposal = authority.anyone().call(ProposeSimilar::new(link, similar))?;
+        let proposal = similar::propose(authority, link, fields)?;
         Ok(reader.url(&reader.path_of(&proposal), &[]))
     });
     Ok(Redirect::to(&url.await?))

@@ -14,7 +14,7 @@ use maud::{Markup, html};
 
 use super::load::RequestPage;
 use super::{correction, forms, timeline};
-use crate::http::pages::{delegations, layout, policy, row, values};
+use crate::http::pages::{delegations, drafts, layout, policy, row, values};
 
 pub(super) fn page(page: &RequestPage<'_>) -> layout::Document {
     let (request, approval) = (&page.request, page.approval.as_ref());
@@ -27,13 +27,18 @@ pub(super) fn page(page: &RequestPage<'_>) -> layout::Document {
         h1 #title tabindex="-1" { (row::title(request)) }
         p #asked .quiet {
             @if request.correction.is_some() { "For " } @else { "Asked by " }
-            strong { bdi { (request.agent) } } ", " (layout::instant(request.requested_at))
+            strong { (values::text(request.agent.as_str())) } ", " (layout::instant(request.requested_at))
             @if page.is_open() { " · " strong { (layout::time_left(request.expires_at)) } }
         }
-        @match (approval.and_then(|it| it.granted.as_ref().zip(Some(it.now))), &grant) {
-            (Some((granted, now)), _) => (delegations::card(granted, now, &page.url("/revoke"))),
-            (None, Some(grant)) => { (standing_card(request)) (delegations::proposal(grant)) },
-            (None, None) => (standing_card(request)),
+        @match approval.zip(grant.as_ref()) {
+            Some((approval, grant)) => @match &approval.granted {
+                Some(granted) => (delegations::card(granted, approval.now, &page.url("/revoke"))),
+                None => {
+                    (drafts::withdrawal(approval).unwrap_or_else(|| standing_card(request)))
+                    (drafts::proposal(approval, grant, page.reader))
+                },
+            },
+            None => (standing_card(request)),
         }
         div #about {
             @if request.status == Status::Pending {
@@ -61,7 +66,10 @@ pub(super) fn page(page: &RequestPage<'_>) -> layout::Document {
         @if !page.steps.is_empty() { (timeline::timeline(request, &page.steps)) }
         @if request.is_in_doubt { (forms::settle(page)) }
         @if approval.is_some() || request.delegation.is_some() { (signatures(page)) }
-        @if let Some(approval) = approval.filter(|_| page.is_open()) { (forms::decision(page, approval)) }
+        @if let Some(approval) = approval {
+            (drafts::related(approval, page.reader))
+            @if page.is_open() { (forms::decision(page, approval)) }
+        }
         (forms::receipt(page))
         (signed_fields(page))
     };
