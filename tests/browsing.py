@@ -24,7 +24,7 @@ def person(browser):
     """A function that opens a person's browser. Script errors and external requests fail tests."""
     contexts, faults = [], []
 
-    def new(verified=True, **options):
+    def new(verified=True, discoverable=True, **options):
         contexts.append(context := browser.new_context(**options))
         page = context.new_page()
         page.on("pageerror", faults.append)
@@ -32,7 +32,7 @@ def person(browser):
         page.on("console", lambda said: "Security Policy" in said.text and faults.append(said.text))
         devtools = context.new_cdp_session(page)
         devtools.send("WebAuthn.enable")
-        device = {"protocol": "ctap2", "transport": "internal", "hasResidentKey": True}
+        device = {"protocol": "ctap2", "transport": "internal", "hasResidentKey": discoverable}
         device |= {"hasUserVerification": True, "isUserVerified": verified}
         devtools.send("WebAuthn.addVirtualAuthenticator", {"options": device})
         return page
@@ -56,3 +56,19 @@ def enrol(page, url):
 def approve(page, name):
     page.get_by_label(name).check()
     page.get_by_role("button", name="Approve with passkey").click()
+
+
+def sign_in(page, origin):
+    page.goto(origin + "/inbox")
+    page.get_by_role("button", name="Sign in with passkey").click()
+    expect(page.locator("h1")).to_have_text("Inbox")
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def confirm(page, name):
+    """Presses the button `name`, and then the same one in the dialog that it opens."""
+    page.locator("main").get_by_role("button", name=name, exact=True).first.click()
+    page.get_by_role("dialog").get_by_role("button", name=name).click()

@@ -2,7 +2,7 @@
 
 import json
 
-from browsing import approve, enrol
+from browsing import approve, confirm, enrol
 from harness import PAY, TWO_PEOPLE, kill, program, protect, upstream_accepts
 from playwright.sync_api import expect
 from registry import HOSTILE, Registry
@@ -17,7 +17,7 @@ def test_two_people_enrol_both_sign_and_it_runs_once(gate, person):
     enrol(dana, gate.json("approver", "invite", "dana@example.com")["url"])
     dana.goto(inbox)
     key_id = enrol(lee, gate.json("approver", "invite", "lee@example.com")["url"])
-    dana.get_by_role("link", name="ep.admin.enrol").click()
+    dana.get_by_role("link", name="A new key for lee@example.com").click()
     expect(dana.locator("main")).to_contain_text(key_id)
     approve(dana, "dana@example.com")
     expect(dana.locator("#status")).to_have_text("Done")
@@ -87,7 +87,8 @@ def test_the_keyboard_alone_approves_and_rejects(gate, person):
     for buttons_along, status, exit_status in [(1, "Done", 0), (2, "Rejected", 1)]:
         waiter, request = gate.wait_for_person({"case": status})
         page.goto(request["url"])
-        for key in ["Tab", "Tab", *"not today", *["Tab"] * buttons_along, "Enter"]:
+        expect(page.locator("#decide")).to_be_visible()
+        for key in ["Tab", "Tab", "Tab", *"not today", *["Tab"] * buttons_along, "Enter"]:
             page.keyboard.press(key)
         expect(page.locator("#status")).to_have_text(status)
         assert waiter.wait() == exit_status
@@ -175,7 +176,7 @@ def test_one_signature_covers_ten_refunds_under_twenty_within_an_hour(gate, pers
         dana.get_by_label("Each at most").fill("20")
         dana.get_by_role("checkbox", name="payment_id").check()
         dana.get_by_role("button", name="Review the limits").click()
-        for words in ("at most 10 times", "at most 20 USD", "from now", "EP_PARAMS"):
+        for words in ("at most 10 times", "at most 20 USD", "min left", "EP_PARAMS"):
             expect(dana.locator("#limits")).to_contain_text(words)
         assert dana.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
         approve(dana, "dana@example.com")
@@ -204,11 +205,11 @@ def test_one_signature_covers_ten_refunds_under_twenty_within_an_hour(gate, pers
     assert (len(gate.effects()), len(signatures)) == (10, 1)
 
     approve_others_like(refund(12))
-    dana.get_by_role("button", name="Revoke").click()
+    confirm(dana, "Revoke")
     expect(dana.locator(".delegation")).to_contain_text("Revoked")
     needs_a_person(refund(13), "it was revoked")
     dana.goto(inbox.replace("/inbox/", "/delegations/"))
-    dana.get_by_role("button", name="Revoke").click()
+    confirm(dana, "Revoke")
     expect(dana.locator("main")).to_contain_text("None is in force")
     assert len(gate.effects()) == 11
     gate.audit()

@@ -35,7 +35,7 @@ def test_pressing_again_after_no_answer_enrols_one_passkey_that_signs(gate, pers
     expect(page.get_by_role("alert")).not_to_be_empty()
     page.unroute(url)
     press(page)
-    expect(page.locator("h1")).to_have_text("Your passkey is ready")
+    expect(page.locator("h1")).to_have_text("You are enrolled")
     assert_can_sign(gate, page)
 
 

@@ -34,7 +34,7 @@ def test_a_guest_signs_their_own_purchase_and_cannot_sign_anothers(gate, server,
     as_himself = http(request["url"] + "/challenge", {"approver": "guest/cus_bob", "shown": shown})
     assert as_himself[0] >= 400
     approve(bob, "guest/cus_ann")
-    expect(bob.locator("#error")).not_to_be_empty()
+    expect(bob.locator("main .error")).not_to_be_empty()
     assert gate.status(request) == "pending"
 
     ann.goto(request["url"])

@@ -2,8 +2,8 @@
 
 import pytest
 from accessibility import assert_accessible
-from browsing import approve, enrol
-from harness import upstream_accepts
+from browsing import approve, enrol, sign_in
+from harness import origin_of, upstream_accepts
 from playwright.sync_api import expect
 
 
@@ -19,6 +19,14 @@ def test_firefox_enrols_and_signs(gate, firefox):
     assert (waiter.wait(), gate.effects()) == (0, ['{"amount":40}'])
     assert upstream_accepts(gate, gate.json("receipt", request["id"]))
 
+    waiter, _ = gate.wait_for_person({"amount": 41})
+    firefox.goto(origin_of(request["url"]))
+    firefox.click("Sign in with passkey")
+    firefox.wait_for("41", "#pending")
+    firefox.driver.find_element("css selector", "#pending a").click()
+    firefox.click("Approve with passkey")
+    assert waiter.wait() == 0
+
 
 def test_chromium_enrols_and_signs_behind_tls_on_a_host_name(gate, tls_server, person):
     dana, agent = person(), tls_server.user("billing")
@@ -29,6 +37,9 @@ def test_chromium_enrols_and_signs_behind_tls_on_a_host_name(gate, tls_server, p
     approve(dana, "dana")
     expect(dana.locator("#status")).to_have_text("Done")
     assert (waiter.wait(), agent.effects()) == (0, ['{"amount":40}'])
+    sign_in(dana, tls_server.public_url)
+    dana.get_by_role("link", name="History").click()
+    expect(dana.locator("#decisions")).to_contain_text("signed by dana")
     pins = gate.json("pins")
     assert (pins["rp_id"], pins["allowed_origins"]) == ("gate.test", [tls_server.public_url])
     assert upstream_accepts(gate, gate.json("receipt", request["id"]))

@@ -217,9 +217,8 @@ def test_those_who_signed_the_request_and_its_draft_see_each_other(gate, page, l
 
     # A signed draft is not replaced, whoever asks.
     status, text, _ = http(request["url"] + "/similar", {"minutes": "60", "uses": "999"})
-    assert status == 400 and "lee has signed" in text
+    assert status == 409 and "lee has signed" in text
 
-    page.reload()
     expect(page.locator("#draft")).to_contain_text("1 of 2 signed. Signed by lee.")
     page.locator("#draft").get_by_role("link").click()
     approve(page, "dana")

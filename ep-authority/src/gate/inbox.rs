@@ -5,6 +5,7 @@ use ep_core::base::action::Arg;
 use ep_core::gate::{RequestView, Roster};
 use ep_core::{AgentName, RequestId};
 
+use super::read::PAGE_BYTES;
 use crate::cache::InboxReview;
 use crate::policy::current::peek_policy;
 use crate::store::{InboxScope, Key, Lookup, Place, StoredAction, attach};
@@ -156,14 +157,21 @@ pub(crate) fn most_urgent(
     Ok(list(txn, scope, &selection, 1)?.requests.pop())
 }
 
-/// The requests `ids` as they are stored, without any large arguments. `None` stands for a damaged one,
-/// which can never be signed and must not hide the others.
+/// The requests `ids` as they are stored. `None` stands for a damaged one, which can never be signed and
+/// must not hide the others. Once large arguments have filled a page, further ones are left out.
 fn load(txn: &mut Txn<'_>, ids: &[&RequestId]) -> Result<Vec<Option<RequestView>>, Error> {
     txn.store.prefetch(ids.iter().flat_map(|id| Key::whole_request(Lookup::Id(id))))?;
+    let mut large_bytes = 0;
     let mut view = |id: &RequestId| -> Result<_, Unavailable> {
         let Some(mut request) = txn.store.request_state(Lookup::Id(id))? else { return Ok(None) };
-        if let StoredAction::Small(action) = txn.store.small_action(id)? {
-            attach(&mut request, action)?;
+        match (txn.store.small_action(id)?, request.first_entry()) {
+            (StoredAction::Small(action), _) => attach(&mut request, action)?,
+            (_, Some(entry)) if large_bytes < PAGE_BYTES && !request.is_erased() => {
+                let action = txn.store.action(entry)?;
+                large_bytes += action.size();
+                attach(&mut request, action)?;
+            }
+            _ => {}
         }
         let url = request.link().map(|link| txn.settings.site.request_url(link));
         let mut view = request.view(url, &Roster::default());

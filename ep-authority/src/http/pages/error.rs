@@ -3,6 +3,7 @@
 use std::error::Error as _;
 
 use axum::Json;
+use axum::extract::rejection::JsonRejection;
 use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::request::Parts;
 use axum::http::{HeaderValue, StatusCode, header};
@@ -91,10 +92,14 @@ impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Form<T> {
         match Json::from_request(request, state).await {
             Ok(Json(fields)) => Ok(Self(fields)),
             Err(error) => {
-                let cause = error.source().map_or(error.body_text(), ToString::to_string);
-                // A person did not write the JSON, so a position in it tells them nothing.
-                let cause = cause.split(" at line ").next().unwrap_or_default();
-                Err((error.status(), ErrorPage::from(InputError::new(cause))).into_response())
+                let mut cause = error.source().map_or(error.body_text(), ToString::to_string);
+                let mut status = error.status();
+                if matches!(error, JsonRejection::JsonDataError(_)) {
+                    // A person filled in a field, so a position in the JSON tells them nothing.
+                    cause.truncate(cause.rfind(" at line ").unwrap_or(cause.len()));
+                    status = StatusCode::BAD_REQUEST;
+                }
+                Err((status, ErrorPage::from(InputError::new(cause))).into_response())
             }
         }
     }

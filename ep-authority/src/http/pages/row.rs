@@ -21,7 +21,7 @@ pub(super) fn title(request: &RequestView) -> Markup {
 /// The arguments in a line or two. Leaving some out is safe, because nothing is signed from a list.
 pub(super) fn summary(request: &RequestView) -> Markup {
     html! {
-        @if !request.action.is_administration() { span.summary { (values::summary(request)) } }
+        @if !request.action.is_administration() { (values::summary(request)) }
     }
 }
 
