@@ -59,7 +59,7 @@ def test_it_says_who_decided_and_what_came_of_it(team_on_either_store):
 
     rows(dana).last.get_by_role("link").click()
     steps = ["bot asked.", "dana signed.", "It began to run.", "It succeeded."]
-    expect(dana.locator("#timeline .sentence")).to_have_text(steps)
+    expect(dana.locator("#timeline .step")).to_have_text(steps)
     with dana.expect_download() as download:
         press(dana, "Download the receipt")
     assert json.loads(download.value.path().read_text())["receipt_id"] == signed["id"]

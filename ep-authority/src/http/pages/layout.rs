@@ -202,7 +202,7 @@ pub(super) fn error_place() -> Markup {
 /// Links to the other views of a list. Each has its URL, its name, and whether it is the one shown.
 pub(super) fn tabs(views: &[(String, &str, bool)]) -> Markup {
     html! {
-        nav.tabs aria-label="Views" {
+        nav.views aria-label="Views" {
             @for (url, name, is_shown) in views { a href=(url) aria-current=[is_shown.then_some("page")] { (name) } }
         }
     }

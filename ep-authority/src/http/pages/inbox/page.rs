@@ -140,7 +140,7 @@ impl Section {
                     p.agent { strong { (agent_name(agent)) } " " span.quiet { (number(*count)) } }
                     (list(requests, false))
                     @if count.at_least > requests.len() as u64 {
-                        p.more { a href=(all.url(reader)) { "All " (number(*count)) " from " (agent_name(agent)) } }
+                        p.all-from { a href=(all.url(reader)) { "All " (number(*count)) " from " (agent_name(agent)) } }
                     }
                 }
             }
@@ -210,7 +210,7 @@ fn search_form(reader: &Reader, filter: &Filter) -> Markup {
     let without_search = Filter { search: None, from: None, ..filter.clone() };
     html! {
         form #search .search method="get" action=(without_search.url(reader)) role="search" {
-            input type="search" name="search" value=[&filter.search] aria-label="Search" placeholder="Action, agent or argument";
+            input type="search" name="search" value=[&filter.search] aria-label="Search" placeholder="Agent, action, value";
             button { "Search" }
             (layout::error_place())
         }

@@ -49,7 +49,7 @@ pub(super) fn decision(page: &RequestPage<'_>, approval: &ApprovalPage) -> Marku
                 p.quiet { "To sign with a terminal key, run " code { "ep approve " (request.id) } "." }
             }
             @if let Some(advice) = request.enrolment_advice() { p { (layout::prose(advice)) } }
-            label #comment-label for="comment" { "Comment for the agent " span.quiet { "(optional)" } }
+            label #comment-label for="comment" { "Comment " @if !request.action.is_administration() { "for the agent " } span.quiet { "(optional)" } }
             textarea #comment name="comment" rows="2" {}
             @if is_pending { (values::warnings(request)) }
             (layout::error_place())

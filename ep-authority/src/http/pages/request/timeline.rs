@@ -18,7 +18,7 @@ pub(super) fn timeline(request: &RequestView, steps: &[Json]) -> Markup {
                 @for entry in steps {
                     @if let Some(words) = describe(request, entry) {
                         li {
-                            div.sentence { (words) }
+                            div.step { (words) }
                             @if let Some(time) = Timestamp::from_json(entry.get("at")) { span.quiet { (layout::instant(time)) } }
                         }
                     }
