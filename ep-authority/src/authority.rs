@@ -9,12 +9,12 @@ use ep_core::base::keys::Secret;
 use ep_core::gate::{GateKey, Measurement};
 use ep_core::{RequestId, Timestamp};
 use event_listener::Listener as _;
-use parking_lot::Mutex;
+use tokio::sync::Notify;
 
 use crate::base::clock::{Clock, system_time};
 use crate::base::home::Home;
 use crate::base::policy_file::PolicySource;
-use crate::cache::{ConditionCache, FileCache, InboxReview, KeyCache};
+use crate::cache::{ConditionCache, FileCache, KeyCache};
 use crate::offload::Quotas;
 use crate::store::{Database, Lookup, WriteQueue};
 
@@ -38,7 +38,8 @@ pub(crate) struct Shared {
     pub(crate) api_keys: KeyCache,
     pub(crate) quotas: Quotas,
     pub(crate) files: FileCache,
-    pub(crate) inbox_review: Mutex<InboxReview>,
+    /// Notified whenever someone reads the inbox.
+    pub(crate) inbox_read: Notify,
     pub(crate) database: Box<dyn Database>,
     pub(crate) writers: WriteQueue,
     /// This home's id in a PostgreSQL store. It is `None` for a local store.
@@ -70,7 +71,7 @@ impl Authority {
                 api_keys: KeyCache::default(),
                 quotas: Quotas::default(),
                 files: FileCache::default(),
-                inbox_review: Mutex::default(),
+                inbox_read: Notify::new(),
                 database,
                 writers: WriteQueue::default(),
                 home_id,

@@ -54,13 +54,5 @@ impl FileCache {
     }
 }
 
-/// How far this process has got in deciding again on the pending requests, under one version of the policy.
-#[derive(Default)]
-pub(crate) struct InboxReview {
-    pub(crate) policy: Option<Digest>,
-    /// Where the next page of pending requests begins. It is `None` once all are done.
-    pub(crate) next: Option<u64>,
-}
-
 /// One parsed file, with the hash of its text.
 pub(crate) type CacheSlot<T> = Mutex<Option<(Digest, Arc<T>)>>;

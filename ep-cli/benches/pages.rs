@@ -76,10 +76,6 @@ impl Gate {
         let http = ep_http::client(&server.url.parse()?)?;
         let mut gate = Self { server, runtime, http, session: String::new(), pending };
         gate.sign_in(&authority)?;
-        // A server that has just met the policy decides again on 50 requests with each inbox.
-        for _ in 0..scale * 25 {
-            gate.time_to_load("/inbox", "Inbox")?;
-        }
         Ok(gate)
     }
 

@@ -101,7 +101,7 @@ pub fn standing(request: &RequestView) -> String {
             _ => change.if_not_made.to_owned(),
         };
     }
-    let is_repeat = request.refusal.as_ref().is_some_and(|it| it.code == Code::AlreadyDone);
+    let code = request.refusal.as_ref().map(|refusal| refusal.code);
     let text = match request.status {
         Status::Pending => "It needs a signature.",
         Status::Approved if let Some(held) = &request.held => {
@@ -127,7 +127,15 @@ pub fn standing(request: &RequestView) -> String {
             "This did not run. It was corrected, and the agent is told to use the new arguments."
         }
         Status::Rejected => "Nothing ran. The agent gets this answer if it asks again.",
-        Status::Denied if is_repeat => {
+        Status::Denied if code == Some(Code::OnceSpent) => {
+            "This did not run, since an action with the same once-only value has."
+        }
+        Status::Denied | Status::Expired | Status::Cancelled
+            if request.is_unsigned_correction() =>
+        {
+            "This correction was not used. It changed nothing about the request that it corrects."
+        }
+        Status::Denied if code == Some(Code::AlreadyDone) => {
             "This retry did not run, since the action has already succeeded."
         }
         Status::Denied | Status::Expired | Status::Cancelled => {

@@ -64,6 +64,8 @@ def test_a_correction_meets_the_policy_and_its_quorum(team):
     draft(team, dana, request, amount="5000")
     expect(dana.locator("#correct .error")).to_contain_text("may not run")
 
+    assert [each["status"] for each in team.gate.lines("log", "--action", "wire")] == ["pending"]
+
     draft(team, dana, request, amount="60")
     expect(dana.locator("#correction")).to_be_visible()
     dana.go_back()
@@ -94,3 +96,35 @@ def test_an_action_with_a_secret_is_not_offered_for_correction(team):
     team.open(team.dana, team.bot.run("login", user="a", password="hunter22"))
     expect(team.dana.get_by_role("button", name="Reject")).to_be_visible()
     expect(team.dana.get_by_role("link", name="Correct an argument")).to_have_count(0)
+
+
+def test_a_retry_of_a_run_in_doubt_cannot_be_corrected(team):
+    team.bot.run("mail.send", outcome="failed", to="a")
+    retry = team.bot.run("mail.send", to="a")
+    team.open(team.dana, retry)
+    expect(team.dana.get_by_role("link", name="Correct an argument")).to_have_count(0)
+    team.dana.goto(f"{team.url}/requests/{retry['id']}/correct")
+    expect(team.dana.locator("#problem")).to_contain_text("a run in doubt")
+
+
+def test_a_value_that_is_written_in_the_command_cannot_be_corrected(team):
+    request = team.gate.json(*protect({"amount": 900}, command=["pay", "--amount=900"]), expect=3)
+    draft(team, team.dana, request, amount="5")
+    expect(team.dana.locator("#correct .error")).to_contain_text("also written in the command")
+
+
+def test_an_unsigned_correction_is_shown_and_leaves_no_trace_when_it_is_dropped(team):
+    dana, link = team.dana, team.person()
+    request = team.bot.run("refund", amount=900)
+    link.goto(request["url"])
+    draft(team, dana, request, amount="50")
+    expect(link.locator("#being-corrected")).to_contain_text("dana is correcting")
+    press(dana, "Discard")
+    expect(dana.locator("#standing")).to_contain_text("This correction was not used")
+
+    draft(team, dana, request, amount="50")
+    expect(dana.locator("#correction")).to_be_visible()
+    press(link, "Reject")
+    expect(dana.locator("#status")).to_have_text("Cancelled")
+    assert team.gate.lines("pending") == []
+    assert team.bot.run("refund", amount=50)["status"] == "pending"

@@ -142,3 +142,23 @@ def test_the_rate_limit_is_explained_in_words(gate, person):
     expect(page.locator("#decide .error")).to_contain_text("Try again in a few seconds.")
     answers = [server.call("/openapi.json") for _ in range(20)]
     assert {body["code"] for status, body, _ in answers if status == 429} == {"rate_limited"}
+
+
+def test_a_signature_whose_reply_is_lost_is_not_called_a_failure(team):
+    dana = team.dana
+    team.open(dana, team.bot.run("refund", amount=1))
+    dana.route("**/approve", lambda route: (route.fetch(), route.abort()))
+    team.sign(dana, then="Approved")
+    expect(dana.locator("#decide .error")).to_be_empty()
+
+
+def test_leaving_a_page_ends_a_press_that_has_stalled(team):
+    dana, held = team.dana, []
+    request = team.bot.run("refund", amount=1)
+    team.open(dana, request)
+    dana.route("**/challenge", held.append)
+    press(dana, "Approve with passkey")
+    with dana.expect_event("requestfailed", lambda sent: sent.url.endswith("/challenge")):
+        dana.get_by_role("link", name="History").click()
+    expect(dana.locator("h1")).to_have_text("History")
+    assert team.status(request) == "pending"

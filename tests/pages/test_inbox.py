@@ -2,7 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-from browsing import confirm, press
+from browsing import press
 from playwright.sync_api import expect
 from servers import Bot
 
@@ -38,9 +38,11 @@ def test_a_thousand_requests_of_one_agent_hide_nobodys(team_on_either_store):
     expect(rows(dana)).to_contain_text("tweet-998-end")
 
     dana.goto(team.url + "/inbox?agent=flood")
-    confirm(dana, "Reject all 999")
+    press(dana, "Reject all 999")
+    flood.run("tweet", text="after the page was read")
+    dana.get_by_role("dialog").get_by_role("button", name="Reject all").click()
     expect(dana.locator("#outcome")).to_have_text("You rejected 999 requests.")
-    assert len(team.gate.lines("pending")) == 2
+    assert len(team.gate.lines("pending")) == 3
 
 
 def test_many_agents_are_paged(team):
@@ -77,6 +79,7 @@ def test_two_taps_approve_the_first_and_one_each_further(team):
     rows(dana).first.get_by_role("link").click()
     for request in requests:
         expect(dana.locator("#record")).to_contain_text(request["id"])
+        expect(dana.get_by_role("button", name="Approve with passkey")).to_be_in_viewport()
         press(dana, "Approve with passkey")
     expect(dana.locator("#outcome")).to_have_text("That was the last one.")
     assert [team.status(each) for each in requests] == ["approved"] * 3
@@ -112,12 +115,14 @@ def test_several_are_rejected_at_once_while_an_agent_is_busy(team):
     requests = [team.bot.run("refund", amount=number) for number in range(3)]
     dana = team.dana
     with team.busy():
+        dana.get_by_role("searchbox").fill("half-typed")
+        expect(dana.locator(".agent strong")).to_have_text(["bot", "busy"])
+        expect(rows(dana)).not_to_have_count(rows(dana).count())
+        expect(dana.get_by_role("searchbox")).to_be_focused()
+        expect(dana.get_by_role("searchbox")).to_have_value("half-typed")
         for request in requests[:2]:
             dana.locator(f"#{request['id']}").get_by_role("checkbox").check()
         dana.get_by_placeholder("Comment").fill("duplicates")
-        waiting = rows(dana).count()
-        expect(rows(dana)).not_to_have_count(waiting)
-        expect(dana.get_by_placeholder("Comment")).to_be_focused()
         press(dana, "Reject selected")
         expect(dana.locator("#outcome")).to_have_text("You rejected 2 requests.")
     assert [team.status(each) for each in requests] == ["rejected", "rejected", "pending"]
@@ -132,3 +137,15 @@ def test_strangers_text_stays_text_in_every_list(team):
         team.dana.goto(team.url + path)
         expect(team.dana.locator(".requests")).to_contain_text(hostile)
         assert team.dana.locator("img").count() == 0
+
+
+def test_requests_come_back_when_the_grant_that_covered_them_is_revoked(team):
+    dana = team.dana
+    team.bot.run("refund", amount=1)
+    limits = ["--to", "bot", "--scope", "refund", "--for", "1h", "--uses", "5"]
+    team.open(dana, team.gate.json("delegate", *limits, expect=3))
+    team.sign(dana, then="Granted")
+    dana.get_by_role("link", name="Inbox").click()
+    expect(dana.locator("#nothing")).to_be_visible()
+    team.gate.run("delegate", "revoke", team.gate.json("delegate", "list")["id"])
+    expect(rows(dana)).to_contain_text(["refund"])

@@ -124,7 +124,7 @@ export type ApproverKey = {
   enrolled_at: Timestamp;
   /** The id of `public_key`. */
   id: string;
-  /** P-256 for a passkey, Ed25519 for a terminal key. */
+  /** P-256 or RSA for a passkey, Ed25519 for a terminal key. */
   public_key: PublicKey;
   /** When the key was declared compromised, which also voids its earlier signatures. */
   compromised_at?: Timestamp | null;
@@ -138,7 +138,7 @@ export type ApproverKey = {
 export type ApproverPin = {
   /** The approver who owns the key. */
   approver_id: string;
-  /** P-256 for a passkey, otherwise Ed25519. */
+  /** P-256 or RSA for a passkey, otherwise Ed25519. */
   public_key: PublicKey;
   /** When the key was marked as compromised. If set, none of its signatures is valid. */
   compromised_at?: Timestamp | null;
@@ -158,7 +158,7 @@ export type Assertion = {
   authenticator_data: string;
   /** The browser's record of the challenge and the origin. */
   client_data_json: string;
-  /** The ES256 signature over the other two parts, in DER. */
+  /** The signature over the other two parts: ES256 in DER, or RS256. */
   signature: string;
 };
 
@@ -612,6 +612,14 @@ export type ContinuityRuling = "approved_full" | "approved_partial" | "rejected"
 /** The status of a continuity claim. */
 export type ContinuityStatus = "pending" | "under_challenge" | "approved_full" | "approved_partial" | "rejected" | "expired";
 
+/** What makes a request a correction. */
+export type Correction = {
+  /** The approver who made it. */
+  by: ApproverId;
+  /** The request that it corrects. */
+  of: RequestId;
+};
+
 /** How many things an operation touched. */
 export type Count = {
   /** The number. */
@@ -658,6 +666,16 @@ export type DelegationJudgment = {
   grade?: Grade | null;
   /** From 0 to 1. Absent until there are enough receipts from anchors or established submitters. */
   judgmentScore?: number | null;
+};
+
+/** What keeps an active delegation from being used. It lasts until the freeze ends or the policy changes. */
+export type DelegationObstacle = {
+  /** Whether the delegation can still be used for some of its actions or amounts. */
+  is_partial: boolean;
+  /** Which obstacle it is. */
+  kind: ObstacleKind;
+  /** The cause in words, with the rule's name if there is one. */
+  reason: string;
 };
 
 /** One page of delegations. */
@@ -745,8 +763,12 @@ export type DelegationView = {
   grant?: RequestId | null;
   /** The agent that made it, unless people signed it. */
   made_by?: AgentName | null;
+  /** What keeps it from being used, although it is active. */
+  obstacle?: DelegationObstacle | null;
   /** The parent delegation. */
   parent?: DelegationId | null;
+  /** The part of what is left that is kept for the request from which the grant was proposed. */
+  reserved?: Reservation | null;
   /** The signed statement of the revocation, an `EP-REVOCATION-v1`. */
   revocation?: Json | null;
   /** When it, or an ancestor, was revoked. */
@@ -1527,6 +1549,9 @@ export type Observation = {
   refusal?: Refusal | null;
 };
 
+/** The kinds of obstacle to a delegation. */
+export type ObstacleKind = "frozen" | "policy_unreadable" | "denied" | "too_weak";
+
 /** How a run ended. */
 export type Outcome = "succeeded" | "failed" | "unknown" | "not_executed";
 
@@ -1780,6 +1805,18 @@ export type Queue = {
   /** The disputes that are open, under review or appealed. */
   disputes: (DisputeView)[];
   reports: (IssueReport)[];
+  /** The `skip` that lists the next items, if there are more. */
+  next_skip?: number | null;
+  /** How many of each kind wait, whether or not they are listed. */
+  waiting?: QueueCounts;
+};
+
+/** The number of items of each kind that wait for the operator. */
+export type QueueCounts = {
+  bindings: number;
+  continuity_claims: number;
+  disputes: number;
+  reports: number;
 };
 
 /** The sort key of a listing. Both give the same order, since confidence rises with evidence. */
@@ -1910,6 +1947,8 @@ export type RecentSuccess = {
 export type Redeemed = {
   /** Its key id. */
   key_id: string;
+  /** Whether it is RS256. Other verifiers may accept only ES256, and so refuse the receipts that it signs. */
+  is_rs256?: boolean;
   /** The request that must be signed before it counts, if one was needed. */
   request?: RequestView | null;
 };
@@ -1918,7 +1957,7 @@ export type Redeemed = {
 export type Refusal = {
   /** A stable code, for programs to match on. */
   code: Code;
-  /** A one-line explanation for people and models. It quotes untrusted text, and never includes an argument's value. */
+  /** A one-line explanation for people and models. It quotes untrusted text, and includes no argument's value, except one that an approver wrote as a correction. */
   reason: string;
 };
 
@@ -1935,6 +1974,36 @@ export type Registration = {
   attestation_object: string;
   /** The browser's record of the challenge and the origin. */
   client_data_json: string;
+};
+
+/** The tie between a request and the grants that are proposed from its page, which are its drafts. */
+export type Related = {
+  /** While a grant could approve this request or its origin, the arguments that the policy's `once` rules read. */
+  once_arguments: (string)[];
+  /** The newest draft of this request or of its origin, unless that is this request. */
+  draft?: RelatedRequest | null;
+  /** The delegation that was granted by signing that draft. */
+  granted?: DelegationView | null;
+  /** For a draft, the request that it was proposed from. */
+  origin?: RelatedRequest | null;
+};
+
+/** An outline of a request, for the page of another that is tied to it. */
+export type RelatedRequest = {
+  /** The action's name. */
+  action: ActionName;
+  /** The request's id. */
+  id: RequestId;
+  /** Whether it is waiting for something that a grant could give. */
+  is_delegable: boolean;
+  /** The secret part of its page's address. */
+  link: SignoffId;
+  /** The fewest people who must sign it. */
+  required_approvals: number;
+  /** Who has signed it. */
+  signed_by: (ApproverId)[];
+  /** The request's status. */
+  status: Status;
 };
 
 /** A site at which passkeys sign. */
@@ -2026,6 +2095,10 @@ export type RequestView = {
   consumed_at?: Timestamp | null;
   /** The facts that the program supplied, apart from the arguments. */
   context?: Parameters | null;
+  /** The correction that an approver signed in its place. */
+  corrected_as?: RequestId | null;
+  /** Set if an approver made this request, to correct another. */
+  correction?: Correction | null;
   /** The delegation that the request uses. */
   delegation?: DelegationId | null;
   /** When the request was refused, or its outcome was last set. */
@@ -2036,6 +2109,8 @@ export type RequestView = {
   held?: Refusal | null;
   /** Once the request is consumed, a key that a run in doubt shares with all its retries. */
   idempotency_key?: string | null;
+  /** The run failed or has an unknown outcome, and holds back its action until it is settled. */
+  is_in_doubt?: boolean;
   /** The receipt was handed out before the run was known to have succeeded, so the holder cannot report `not_executed`. */
   is_receipt_issued?: boolean;
   /** It was consumed under `repeatable` rules, so no later request depends on how it ends. */
@@ -2058,6 +2133,10 @@ export type RequestView = {
   recent_success?: RecentSuccess | null;
   /** What it waits for, or why it was stopped. `None` if it is approved or was consumed. */
   refusal?: Refusal | null;
+  /** The person who rejected it, if the gate knows who it was. */
+  rejected_by?: ApproverId | null;
+  /** The retry that succeeded, and so ended the doubt about this run. */
+  retried_as?: RequestId | null;
   /** The retry that began after this run's lease had lapsed. */
   retried_by?: RequestId | null;
   /** The key with which to check a receipt's secret arguments. Only the initiator gets it. */
@@ -2080,6 +2159,14 @@ export type Requirement = {
   escalation?: Escalation | null;
   /** `approvers` is the one person whom the rule's `signer` names. Only then can a guest count. */
   is_signer?: boolean;
+};
+
+/** One use of a grant, and an amount of its budget, that only one request can take. */
+export type Reservation = {
+  /** The request that it is kept for. */
+  request: RequestId;
+  /** That request's amount, if the grant limits money. */
+  amount?: Amount | null;
 };
 
 /** The answer to `ResolveContinuity`. */
@@ -2224,7 +2311,7 @@ export type Severity = "LOW" | "MEDIUM" | "HIGH" | "CRITICAL";
 
 /** Everything that an approver is shown. */
 export type Sheet = {
-  /** The earlier runs that the request follows or would settle. Another agent's runs are given only in outline, and so are those that a guest who must sign had no part in. */
+  /** The earlier requests that this one follows, would settle or corrects. Another agent's are given only in outline, and so are those that a guest who must sign had no part in. */
   earlier: (RequestView)[];
   /** Whether a grant for it and others like it could approve it. */
   is_delegable: boolean;
@@ -2242,6 +2329,8 @@ export type Sheet = {
   signers: (ApproverKey)[];
   /** The delegation that was granted by signing this request. */
   granted?: DelegationView | null;
+  /** What ties the request to a grant for others like it. */
+  related?: Related;
 };
 
 /** A value for each of the four ratings that a score uses. */
@@ -2377,6 +2466,15 @@ export type Standing = {
 
 /** The status of a request. */
 export type Status = "pending" | "approved" | "running" | "succeeded" | "failed" | "unknown" | "not_executed" | "denied" | "rejected" | "expired" | "cancelled";
+
+/** A suspension of an entity, or the end of one. */
+export type StatusChange = {
+  at: Timestamp;
+  /** The status from then on. */
+  status: EntityStatus;
+  /** The operator's reason, unless it was erased. */
+  reason?: string | null;
+};
 
 /** The answer to `SubmitReceipt`. */
 export type Submitted = {
@@ -2523,6 +2621,8 @@ export type TrustProfile = {
   description?: string | null;
   /** The other fields of its registration, as the entity gave them. */
   details?: Exact | null;
+  /** How many of those submitters are anchors or established. */
+  established_submitters?: number | null;
   is_anchor?: boolean;
   policy_scoring?: PolicyScoring | null;
   /** The number of receipts that count. */
@@ -2532,6 +2632,8 @@ export type TrustProfile = {
   /** The software facts that the operator attests. */
   software_meta?: SoftwareFacts | null;
   status?: EntityStatus | null;
+  /** The newest ten suspensions and reinstatements, newest first. */
+  status_changes?: (StatusChange)[];
   /** The number of receipts ever submitted about it. */
   total_receipts?: number | null;
   /** What the score is made of. Absent if no receipt counts. */
@@ -2811,9 +2913,9 @@ export interface Api {
     /** Whom the agent asks to delegate. If an approver has this id, they must be among those who sign. The grant is in the name of those who sign, whatever this says. */
     principal: AgentName;
   }, options?: { signal?: AbortSignal }): Promise<RequestView>;
-  /** Opens a request that, once signed, approves a pending request and others like it. */
+  /** Opens a request that, once signed, approves a pending request and others like it. It replaces the one that was last proposed for that request, and is refused if someone has signed that. */
   proposeSimilar(members: {
-    /** The last part of the pending request's `url`. */
+    /** The last part of the `url` of the pending request, or of an earlier proposal for it. */
     link: SignoffId;
     /** The limits of the grant. */
     similar: Similar;
@@ -2863,12 +2965,18 @@ export interface Api {
     condition?: string | null;
     /** The `next` of the page before. */
     from?: number;
+    /** Only the runs in doubt: they failed or have an unknown outcome, and hold back their action. */
+    in_doubt?: boolean;
     /** The most requests in the page, from 1 to 1,000. The default is 100. */
     limit?: number | null;
+    /** Only those that needed a signature at some time. */
+    needed_people?: boolean;
     /** Begin with the newest request, and not the oldest. */
     newest_first?: boolean;
     /** Only those that wait for people. */
     pending?: boolean;
+    /** Only those that this person signed or rejected, or that name them as a guest. */
+    person?: ApproverId | null;
     /** Only those that hold this approver's signature. */
     signer?: ApproverId | null;
     /** Only those made at this time or later. */
@@ -3638,7 +3746,7 @@ export interface Api {
     /** The `next` value of the previous page. */
     before?: number | null;
   }, options?: { signal?: AbortSignal }): Promise<ReceiptPage>;
-  /** Returns an entity's score over time, oldest first. */
+  /** Returns an entity's score over time, oldest first. The last point is the present score. A period without receipts has points too, since receipts lose weight as they age. */
   getScoreHistory(members: {
     entity_id: AgentName;
   }, options?: { signal?: AbortSignal }): Promise<(ScorePoint)[]>;
@@ -3654,7 +3762,7 @@ export interface Api {
   /** Suspends an entity, or reinstates it. */
   setEntityStatus(members: {
     entity_id: AgentName;
-    /** The reason, which is recorded in the ledger. */
+    /** The reason. It is recorded in the ledger, and shown in the entity's profile. */
     reason: string;
     status: EntityStatus;
   }, options?: { signal?: AbortSignal }): Promise<EntitySummary>;
@@ -3663,8 +3771,10 @@ export interface Api {
     entity_id: AgentName;
     facts: SoftwareFacts;
   }, options?: { signal?: AbortSignal }): Promise<EntitySummary>;
-  /** Lists the oldest 100 items of each kind that wait for the operator. */
+  /** Counts what waits for the operator, and lists up to 100 items of each kind, oldest first. */
   getQueue(members?: {
+    /** Whether to start from the newest instead. */
+    newest?: boolean | null;
     /** How many items of each kind to skip. */
     skip?: number | null;
   }, options?: { signal?: AbortSignal }): Promise<Queue>;

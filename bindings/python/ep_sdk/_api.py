@@ -427,8 +427,11 @@ class Api:
         self, *, link: types.SignoffId, similar: types.Similar
     ) -> types.RequestView:
         """Opens a request that, once signed, approves a pending request and others like it.
+        It replaces the one that was last proposed for that request, and is refused if
+        someone has signed that.
 
-        link: The last part of the pending request's `url`.
+        link: The last part of the `url` of the pending request, or of an earlier proposal
+        for it.
 
         similar: The limits of the grant.
         """
@@ -516,9 +519,12 @@ class Api:
         agent: types.AgentName | None = None,
         condition: str | None = None,
         from_: int | None = None,
+        in_doubt: bool | None = None,
         limit: int | None = None,
+        needed_people: bool | None = None,
         newest_first: bool | None = None,
         pending: bool | None = None,
+        person: types.ApproverId | None = None,
         signer: types.ApproverId | None = None,
         since: str | datetime | None = None,
         status: types.Status | None = None,
@@ -534,11 +540,19 @@ class Api:
 
         from_: The `next` of the page before.
 
+        in_doubt: Only the runs in doubt: they failed or have an unknown outcome, and hold
+        back their action.
+
         limit: The most requests in the page, from 1 to 1,000. The default is 100.
+
+        needed_people: Only those that needed a signature at some time.
 
         newest_first: Begin with the newest request, and not the oldest.
 
         pending: Only those that wait for people.
+
+        person: Only those that this person signed or rejected, or that name them as a
+        guest.
 
         signer: Only those that hold this approver's signature.
 
@@ -557,9 +571,12 @@ class Api:
                     "agent": agent,
                     "condition": condition,
                     "from": from_,
+                    "in_doubt": in_doubt,
                     "limit": limit,
+                    "needed_people": needed_people,
                     "newest_first": newest_first,
                     "pending": pending,
+                    "person": person,
                     "signer": signer,
                     "since": since,
                     "status": status,
@@ -2330,7 +2347,10 @@ class Api:
         )
 
     def get_score_history(self, *, entity_id: types.AgentName) -> list[types.ScorePoint]:
-        """Returns an entity's score over time, oldest first."""
+        """Returns an entity's score over time, oldest first. The last point is the present
+        score. A period without receipts has points too, since receipts lose weight as
+        they age.
+        """
         return cast(
             "list[types.ScorePoint]", self._gate.call("GetScoreHistory", {"entity_id": entity_id})
         )
@@ -2355,7 +2375,8 @@ class Api:
     ) -> types.EntitySummary:
         """Suspends an entity, or reinstates it.
 
-        reason: The reason, which is recorded in the ledger.
+        reason: The reason. It is recorded in the ledger, and shown in the entity's
+        profile.
         """
         return cast(
             "types.EntitySummary",
@@ -2375,12 +2396,15 @@ class Api:
             self._gate.call("AttestSoftware", {"entity_id": entity_id, "facts": facts}),
         )
 
-    def get_queue(self, *, skip: int | None = None) -> types.Queue:
-        """Lists the oldest 100 items of each kind that wait for the operator.
+    def get_queue(self, *, newest: bool | None = None, skip: int | None = None) -> types.Queue:
+        """Counts what waits for the operator, and lists up to 100 items of each kind, oldest
+        first.
+
+        newest: Whether to start from the newest instead.
 
         skip: How many items of each kind to skip.
         """
-        return cast("types.Queue", self._gate.call("GetQueue", {"skip": skip}))
+        return cast("types.Queue", self._gate.call("GetQueue", {"newest": newest, "skip": skip}))
 
     def close_report(self, *, note: str, report_id: types.ReportId) -> types.Done:
         """Takes a report off the queue.
@@ -2821,8 +2845,11 @@ class AsyncApi:
         self, *, link: types.SignoffId, similar: types.Similar
     ) -> types.RequestView:
         """Opens a request that, once signed, approves a pending request and others like it.
+        It replaces the one that was last proposed for that request, and is refused if
+        someone has signed that.
 
-        link: The last part of the pending request's `url`.
+        link: The last part of the `url` of the pending request, or of an earlier proposal
+        for it.
 
         similar: The limits of the grant.
         """
@@ -2917,9 +2944,12 @@ class AsyncApi:
         agent: types.AgentName | None = None,
         condition: str | None = None,
         from_: int | None = None,
+        in_doubt: bool | None = None,
         limit: int | None = None,
+        needed_people: bool | None = None,
         newest_first: bool | None = None,
         pending: bool | None = None,
+        person: types.ApproverId | None = None,
         signer: types.ApproverId | None = None,
         since: str | datetime | None = None,
         status: types.Status | None = None,
@@ -2935,11 +2965,19 @@ class AsyncApi:
 
         from_: The `next` of the page before.
 
+        in_doubt: Only the runs in doubt: they failed or have an unknown outcome, and hold
+        back their action.
+
         limit: The most requests in the page, from 1 to 1,000. The default is 100.
+
+        needed_people: Only those that needed a signature at some time.
 
         newest_first: Begin with the newest request, and not the oldest.
 
         pending: Only those that wait for people.
+
+        person: Only those that this person signed or rejected, or that name them as a
+        guest.
 
         signer: Only those that hold this approver's signature.
 
@@ -2958,9 +2996,12 @@ class AsyncApi:
                     "agent": agent,
                     "condition": condition,
                     "from": from_,
+                    "in_doubt": in_doubt,
                     "limit": limit,
+                    "needed_people": needed_people,
                     "newest_first": newest_first,
                     "pending": pending,
+                    "person": person,
                     "signer": signer,
                     "since": since,
                     "status": status,
@@ -4809,7 +4850,10 @@ class AsyncApi:
         )
 
     async def get_score_history(self, *, entity_id: types.AgentName) -> list[types.ScorePoint]:
-        """Returns an entity's score over time, oldest first."""
+        """Returns an entity's score over time, oldest first. The last point is the present
+        score. A period without receipts has points too, since receipts lose weight as
+        they age.
+        """
         return cast(
             "list[types.ScorePoint]",
             await self._gate.call_async("GetScoreHistory", {"entity_id": entity_id}),
@@ -4841,7 +4885,8 @@ class AsyncApi:
     ) -> types.EntitySummary:
         """Suspends an entity, or reinstates it.
 
-        reason: The reason, which is recorded in the ledger.
+        reason: The reason. It is recorded in the ledger, and shown in the entity's
+        profile.
         """
         return cast(
             "types.EntitySummary",
@@ -4861,12 +4906,19 @@ class AsyncApi:
             await self._gate.call_async("AttestSoftware", {"entity_id": entity_id, "facts": facts}),
         )
 
-    async def get_queue(self, *, skip: int | None = None) -> types.Queue:
-        """Lists the oldest 100 items of each kind that wait for the operator.
+    async def get_queue(
+        self, *, newest: bool | None = None, skip: int | None = None
+    ) -> types.Queue:
+        """Counts what waits for the operator, and lists up to 100 items of each kind, oldest
+        first.
+
+        newest: Whether to start from the newest instead.
 
         skip: How many items of each kind to skip.
         """
-        return cast("types.Queue", await self._gate.call_async("GetQueue", {"skip": skip}))
+        return cast(
+            "types.Queue", await self._gate.call_async("GetQueue", {"newest": newest, "skip": skip})
+        )
 
     async def close_report(self, *, note: str, report_id: types.ReportId) -> types.Done:
         """Takes a report off the queue.

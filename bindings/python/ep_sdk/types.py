@@ -620,6 +620,13 @@ ContinuityStatus: TypeAlias = Literal[
 ]
 
 
+class Correction(TypedDict):
+    """What makes a request a correction."""
+
+    by: ApproverId
+    of: RequestId
+
+
 class Count(TypedDict):
     """How many things an operation touched."""
 
@@ -663,6 +670,16 @@ class DelegationJudgment(TypedDict):
     goodOutcomeRate: NotRequired[float | None]
     grade: NotRequired[Grade | None]
     judgmentScore: NotRequired[float | None]
+
+
+class DelegationObstacle(TypedDict):
+    """What keeps an active delegation from being used. It lasts until the freeze ends or the
+    policy changes.
+    """
+
+    is_partial: bool
+    kind: ObstacleKind
+    reason: str
 
 
 class DelegationPage(TypedDict):
@@ -722,7 +739,9 @@ class DelegationView(TypedDict):
     budget_left: NotRequired[Amount | None]
     grant: NotRequired[RequestId | None]
     made_by: NotRequired[AgentName | None]
+    obstacle: NotRequired[DelegationObstacle | None]
     parent: NotRequired[DelegationId | None]
+    reserved: NotRequired[Reservation | None]
     revocation: NotRequired[Json | None]
     revoked_at: NotRequired[Timestamp | None]
     uses_left: NotRequired[int | None]
@@ -1481,6 +1500,8 @@ class Observation(TypedDict):
     refusal: NotRequired[Refusal | None]
 
 
+ObstacleKind: TypeAlias = Literal["frozen", "policy_unreadable", "denied", "too_weak"]
+
 Outcome: TypeAlias = Literal["succeeded", "failed", "unknown", "not_executed"]
 
 
@@ -1704,6 +1725,17 @@ class Queue(TypedDict):
     continuity_claims: list[Continuity]
     disputes: list[DisputeView]
     reports: list[IssueReport]
+    next_skip: NotRequired[int | None]
+    waiting: NotRequired[QueueCounts]
+
+
+class QueueCounts(TypedDict):
+    """The number of items of each kind that wait for the operator."""
+
+    bindings: int
+    continuity_claims: int
+    disputes: int
+    reports: int
 
 
 RankBy: TypeAlias = Literal["confidence", "evidence"]
@@ -1824,6 +1856,7 @@ class Redeemed(TypedDict):
     """The passkey that was enrolled through an invitation."""
 
     key_id: str
+    is_rs256: NotRequired[bool]
     request: NotRequired[RequestView | None]
 
 
@@ -1848,6 +1881,29 @@ class Registration(TypedDict):
 
     attestation_object: str
     client_data_json: str
+
+
+class Related(TypedDict):
+    """The tie between a request and the grants that are proposed from its page, which are
+    its drafts.
+    """
+
+    once_arguments: list[str]
+    draft: NotRequired[RelatedRequest | None]
+    granted: NotRequired[DelegationView | None]
+    origin: NotRequired[RelatedRequest | None]
+
+
+class RelatedRequest(TypedDict):
+    """An outline of a request, for the page of another that is tied to it."""
+
+    action: ActionName
+    id: RequestId
+    is_delegable: bool
+    link: SignoffId
+    required_approvals: int
+    signed_by: list[ApproverId]
+    status: Status
 
 
 class RelyingParty(TypedDict):
@@ -1932,11 +1988,14 @@ class RequestView(TypedDict):
     comment: NotRequired[Remark | None]
     consumed_at: NotRequired[Timestamp | None]
     context: NotRequired[Parameters | None]
+    corrected_as: NotRequired[RequestId | None]
+    correction: NotRequired[Correction | None]
     delegation: NotRequired[DelegationId | None]
     ended_at: NotRequired[Timestamp | None]
     exceeds_delegation: NotRequired[bool]
     held: NotRequired[Refusal | None]
     idempotency_key: NotRequired[str | None]
+    is_in_doubt: NotRequired[bool]
     is_receipt_issued: NotRequired[bool]
     is_repeatable: NotRequired[bool]
     lease_hash: NotRequired[Digest | None]
@@ -1948,6 +2007,8 @@ class RequestView(TypedDict):
     policy_hash: NotRequired[Digest | None]
     recent_success: NotRequired[RecentSuccess | None]
     refusal: NotRequired[Refusal | None]
+    rejected_by: NotRequired[ApproverId | None]
+    retried_as: NotRequired[RequestId | None]
     retried_by: NotRequired[RequestId | None]
     secret_key: NotRequired[Secret | None]
     url: NotRequired[str | None]
@@ -1962,6 +2023,13 @@ class Requirement(TypedDict):
     approvers: NotRequired[list[ApproverId] | None]
     escalation: NotRequired[Escalation | None]
     is_signer: NotRequired[bool]
+
+
+class Reservation(TypedDict):
+    """One use of a grant, and an amount of its budget, that only one request can take."""
+
+    request: RequestId
+    amount: NotRequired[Amount | None]
 
 
 class ResolvedContinuity(TypedDict):
@@ -2089,6 +2157,7 @@ class Sheet(TypedDict):
     shown: Digest
     signers: list[ApproverKey]
     granted: NotRequired[DelegationView | None]
+    related: NotRequired[Related]
 
 
 class SignalScores(TypedDict):
@@ -2225,6 +2294,14 @@ Status: TypeAlias = Literal[
 ]
 
 
+class StatusChange(TypedDict):
+    """A suspension of an entity, or the end of one."""
+
+    at: Timestamp
+    status: EntityStatus
+    reason: NotRequired[str | None]
+
+
 class Submitted(TypedDict):
     """The answer to `SubmitReceipt`."""
 
@@ -2357,12 +2434,14 @@ class TrustProfile(TypedDict):
     category: NotRequired[str | None]
     description: NotRequired[str | None]
     details: NotRequired[Exact | None]
+    established_submitters: NotRequired[int | None]
     is_anchor: NotRequired[bool]
     policy_scoring: NotRequired[PolicyScoring | None]
     receipt_count: NotRequired[int | None]
     score: NotRequired[float | None]
     software_meta: NotRequired[SoftwareFacts | None]
     status: NotRequired[EntityStatus | None]
+    status_changes: NotRequired[list[StatusChange]]
     total_receipts: NotRequired[int | None]
     trust_profile: NotRequired[Components | None]
     unique_submitters: NotRequired[int | None]

@@ -24,7 +24,6 @@ impl Perform for GetSheet {
     fn perform(self, caller: &Permitted) -> Result<ApprovalPage, Error> {
         caller.write_about(Lookup::Link(&self.link)).run(move |txn, _| {
             let mut request = txn.load(Lookup::Link(&self.link))?;
-            withdraw_if_too_late(txn, &mut request)?;
             review_request(txn, &mut request)?;
             approval_page(txn, self.link, &request)
         })

@@ -15,7 +15,7 @@ pub(crate) use self::upgrade::upgrade_from_format_1;
 use crate::Error;
 use crate::delegation::drafts::drafts_of;
 use crate::delegation::lifecycle::delegation_granted_by;
-use crate::gate::correct::corrections_of;
+use crate::gate::correct::{corrections_of, withdraw_if_too_late};
 use crate::gate::evidence::history_of;
 use crate::store::{CaseKind, Lookup, Record};
 use crate::txn::Txn;
@@ -161,7 +161,8 @@ fn plan_request(
     id: &RequestId,
     erasure: &mut Erasure,
 ) -> Result<Vec<Record>, Error> {
-    let request = txn.load_state(Lookup::Id(id))?;
+    let mut request = txn.load_state(Lookup::Id(id))?;
+    withdraw_if_too_late(txn, &mut request)?;
     request.require_over()?;
     let history = history_of(txn, &request, usize::MAX)?;
 

@@ -3,20 +3,20 @@
 use std::collections::BTreeMap;
 
 use ep_core::gate::{Request, RequestView, Status};
-use ep_core::{ApproverId, Code, Digest, RequestId};
+use ep_core::{ApproverId, Code, Digest, InputError, RequestId};
 
 use super::decide::{find_or_open, review_request};
-use super::resolutions::withdraw;
+use super::stop::withdraw;
 use crate::delegation::drafts::withdraw_draft;
 use crate::offload::KeyedAction;
 use crate::store::Lookup;
 use crate::txn::{Txn, no_such_request};
 use crate::{Authority, Error, Unavailable};
 
-/// The most corrections that can be drafted for one request.
-const MAX_DRAFTS: usize = 20;
+/// The most corrections that can be proposed for one request.
+const MAX_CORRECTIONS: usize = 20;
 
-/// Opens the request that `author` must sign to correct `id`, in place of any earlier draft. `changes` has
+/// Opens the request that `author` must sign to correct `id`, in place of any earlier correction. `changes` has
 /// the new text of each value that differs, by its path.
 pub(crate) fn propose_correction(
     authority: &Authority,
@@ -36,12 +36,13 @@ pub(crate) fn propose_correction(
             let reason = "this request is no longer waiting, or you are not one of its approvers";
             return Err(Code::NotEligible.because(reason).into());
         }
-        let drafts = corrections_of(txn, &id)?;
-        if drafts.len() == MAX_DRAFTS {
-            let reason = format!("a request can be corrected {MAX_DRAFTS} times");
-            return Err(Code::TooManyOpen.because(reason).into());
+        // Each error from here on is rolled back, so that the earlier correction stays as it was.
+        let earlier = corrections_of(txn, &id)?;
+        if earlier.len() == MAX_CORRECTIONS {
+            let problem = format!("a request can be corrected {MAX_CORRECTIONS} times");
+            return Err(InputError::new(problem).into());
         }
-        if let Some(last) = drafts.last() {
+        if let Some(last) = earlier.last() {
             withdraw(txn, last, "a newer correction has replaced this one")?;
         }
 
@@ -50,38 +51,53 @@ pub(crate) fn propose_correction(
         if let Some(same) =
             same_action.iter().find(|it| it.is_reusable_for(agent, action.keys, txn.now))
         {
-            let reason = format!("the agent has already asked for exactly that, as {}", same.id());
-            return Err(Code::WrongStatus.because(reason).into());
+            let problem =
+                format!("exactly that has been asked for already, and is {}", same.status());
+            return Err(InputError::new(problem).into());
         }
         let options = original.options_for_correction(&author);
-        let mut draft = find_or_open(txn, agent, &action, None, options)?.request;
-        if draft.status() == Status::Approved {
-            let _ = draft.cancel_because("the gate only observes now", txn.now);
-        }
-        txn.save(&mut draft)?;
-        txn.store.put_call(slot(txn, &id, drafts.len()), draft.id())?;
-        let view = txn.view(&draft)?;
+        let mut correction = find_or_open(txn, agent, &action, None, options)?.request;
+        txn.save(&mut correction)?;
+        txn.store.put_call(call_key(txn, &id, earlier.len()), correction.id())?;
+        let view = txn.view(&correction)?;
         match view.refusal {
-            Some(refusal) if view.status != Status::Pending => Err(refusal.into()),
-            _ => Ok(view),
+            _ if view.status == Status::Pending => Ok(view),
+            Some(refusal) => Err(InputError::new(refusal.reason).into()),
+            None => Err(InputError::new("the gate only observes now, so nothing waits").into()),
         }
     })
 }
 
-/// The corrections that have been drafted for the request `id`, oldest first.
+/// The corrections that have been made of the request `id`, oldest first. Only the last can be open.
 pub(crate) fn corrections_of(
     txn: &mut Txn<'_>,
     id: &RequestId,
 ) -> Result<Vec<RequestId>, Unavailable> {
-    let mut drafts = Vec::new();
-    while let Some(draft) = txn.store.request_of_call(slot(txn, id, drafts.len()))? {
-        drafts.push(draft.id().clone());
+    let mut ids = Vec::new();
+    while let Some(correction) = txn.store.request_of_call(call_key(txn, id, ids.len()))? {
+        ids.push(correction.id().clone());
     }
-    Ok(drafts)
+    Ok(ids)
 }
 
-fn slot(txn: &Txn<'_>, id: &RequestId, number: usize) -> Digest {
+/// The correction of the request `id` that waits for signatures, without its action. It only reads.
+pub(crate) fn waiting_correction(
+    txn: &mut Txn<'_>,
+    id: &RequestId,
+) -> Result<Option<Request>, Unavailable> {
+    let Some(last) = corrections_of(txn, id)?.pop() else { return Ok(None) };
+    let correction = txn.store.request_state(Lookup::Id(&last))?;
+    Ok(correction.filter(|it| it.status() == Status::Pending && it.due_at() > Some(txn.now)))
+}
+
+fn call_key(txn: &Txn<'_>, id: &RequestId, number: usize) -> Digest {
     txn.shared.key.token(&["correction", id.as_str(), &number.to_string()])
+}
+
+/// Whether `request` is a correction that has not yet taken the place of what it corrects.
+pub(super) fn is_only_proposed(txn: &mut Txn<'_>, request: &Request) -> Result<bool, Error> {
+    let Some(correction) = &request.options().correction else { return Ok(false) };
+    Ok(txn.load_state(Lookup::Id(&correction.of))?.corrected_as() != Some(request.id()))
 }
 
 /// Cancels `request` if it is a correction, and what it corrects has run or ended in another way.

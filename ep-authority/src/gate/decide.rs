@@ -17,6 +17,7 @@ use ep_core::policy::assessment::Assessment;
 use ep_core::policy::{LoadedTally, Policy, Verdict};
 use ep_core::{Action, ActionName, AgentName, Code, Digest, InputError, Refusal, object};
 
+use super::correct::withdraw_if_too_late;
 use super::prepare::{CallName, prepare_request, write_with_probe};
 use super::run::renew_if_running;
 use crate::caller::Permitted;
@@ -377,6 +378,7 @@ fn ask_again(
 
 /// Decides again on a request that is about to be shown. A temporary obstacle does not hide it.
 pub(crate) fn review_request(txn: &mut Txn<'_>, request: &mut Request) -> Result<(), Error> {
+    withdraw_if_too_late(txn, request)?;
     let inputs = load_inputs(txn, request)?;
     let _ = request.review(&context(txn, &inputs));
     Ok(txn.save(request)?)

@@ -1,13 +1,11 @@
 //! Reading the inbox: the most urgent requests of each agent, one agent's, or those that match a search.
 
-use ep_core::api::{GetOverview, ListRequests};
-use ep_core::base::action::Arg;
+use ep_core::api::ListRequests;
+use ep_core::base::action::{Arg, BoundAction};
 use ep_core::gate::{RequestView, Roster};
 use ep_core::{AgentName, RequestId};
 
 use super::read::PAGE_BYTES;
-use crate::cache::InboxReview;
-use crate::policy::current::peek_policy;
 use crate::store::{InboxScope, Key, Lookup, Place, StoredAction, attach};
 use crate::txn::Txn;
 use crate::{Authority, Error, Unavailable};
@@ -18,8 +16,6 @@ pub(crate) const PAGE_ROWS: usize = 30;
 pub(crate) const PAGE_AGENTS: usize = 10;
 /// The most requests that one search reads.
 const MAX_SEARCHED: usize = 2000;
-/// The most requests that one reading of the inbox decides on again.
-const MAX_REVIEWED: u32 = 50;
 
 /// One agent's most urgent requests.
 pub(crate) struct Group {
@@ -52,23 +48,10 @@ pub(crate) struct Listing {
     pub(crate) next: Option<Place>,
 }
 
-/// Brings the inbox up to date with the time and the policy.
-///
-/// A new policy can change who must sign, but a request finds that out only when it is decided again. So each
-/// call decides again on a few, until all have been.
+/// Records the expiries and lost leases that are due, and notes that someone is reading the inbox.
 pub(crate) fn refresh(authority: &Authority) -> Result<(), Error> {
-    let operator = authority.operator();
-    operator.permit::<GetOverview>()?.record_expiries()?;
-    let Some(mut review) = authority.shared.inbox_review.try_lock() else { return Ok(()) };
-    let policy = authority.read(|txn| Ok(peek_policy(txn)?.ok().map(|policy| policy.hash())))?;
-    if review.policy != policy {
-        *review = InboxReview { policy, next: Some(0) };
-    }
-    if let Some(from) = review.next {
-        let page = ListRequests::new().pending(true).from(from).limit(Some(MAX_REVIEWED));
-        review.next = operator.call(page)?.next;
-    }
-    Ok(())
+    authority.shared.inbox_read.notify_one();
+    authority.operator().permit::<ListRequests>()?.record_expiries()
 }
 
 /// The agents that have anything in `scope`, the most urgent first.
@@ -94,7 +77,7 @@ pub(crate) fn groups(
             all if all < share => Count { at_least: all as u64, is_exact: true },
             _ => count(txn, scope, agent, 100)?,
         };
-        let requests = load(txn, &Vec::from_iter(entries.iter().map(|entry| &entry.id)))?;
+        let requests = load(txn, &Vec::from_iter(entries.iter().map(|entry| &entry.id)), &[])?;
         Ok(Group {
             agent: agent.clone(),
             count,
@@ -130,12 +113,12 @@ pub(crate) fn list(
 
     let mut listing = Listing::default();
     let mut left = entries.len();
-    for batch in entries.get(..limit).unwrap_or(&entries).chunks(PAGE_ROWS * 4) {
-        let requests = load(txn, &Vec::from_iter(batch.iter().map(|entry| &entry.id)))?;
+    for batch in entries.get(..limit).unwrap_or(&entries).chunks(PAGE_ROWS * 2) {
+        let requests = load(txn, &Vec::from_iter(batch.iter().map(|entry| &entry.id)), &words)?;
         for (entry, request) in batch.iter().zip(requests) {
             left -= 1;
             listing.next = (left > 0).then_some(entry.place);
-            listing.requests.extend(request.filter(|request| has_words(request, &words)));
+            listing.requests.extend(request);
             if listing.requests.len() == rows {
                 return Ok(listing);
             }
@@ -157,9 +140,13 @@ pub(crate) fn most_urgent(
     Ok(list(txn, scope, &selection, 1)?.requests.pop())
 }
 
-/// The requests `ids` as they are stored. `None` stands for a damaged one, which can never be signed and
-/// must not hide the others. Once large arguments have filled a page, further ones are left out.
-fn load(txn: &mut Txn<'_>, ids: &[&RequestId]) -> Result<Vec<Option<RequestView>>, Error> {
+/// The requests `ids` as they are stored. `None` stands for one that lacks any of `words`, or is damaged and
+/// so can never be signed. Once large arguments have filled a page, further ones are left out.
+fn load(
+    txn: &mut Txn<'_>,
+    ids: &[&RequestId],
+    words: &[&str],
+) -> Result<Vec<Option<RequestView>>, Error> {
     txn.store.prefetch(ids.iter().flat_map(|id| Key::whole_request(Lookup::Id(id))))?;
     let mut large_bytes = 0;
     let mut view = |id: &RequestId| -> Result<_, Unavailable> {
@@ -172,6 +159,9 @@ fn load(txn: &mut Txn<'_>, ids: &[&RequestId]) -> Result<Vec<Option<RequestView>
                 attach(&mut request, action)?;
             }
             _ => {}
+        }
+        if !has_words(request.action(), words) {
+            return Ok(None);
         }
         let url = request.link().map(|link| txn.settings.site.request_url(link));
         let mut view = request.view(url, &Roster::default());
@@ -186,7 +176,7 @@ fn load(txn: &mut Txn<'_>, ids: &[&RequestId]) -> Result<Vec<Option<RequestView>
 }
 
 /// Whether each of `words`, which are in lower case, is somewhere in `request`.
-fn has_words(request: &RequestView, words: &[&str]) -> bool {
+fn has_words(request: &BoundAction, words: &[&str]) -> bool {
     words.iter().all(|word| {
         let has = |text: &str| text.to_lowercase().contains(word);
         let is_in_leaf = |arg: Arg<'_>| match arg {
@@ -196,7 +186,7 @@ fn has_words(request: &RequestView, words: &[&str]) -> bool {
         };
         let mut values = request.parameters.iter().chain(&request.context);
         let mut command = request.command.iter().flat_map(|command| &command.argv);
-        [request.action.as_str(), request.agent.as_str(), request.id.as_str()].into_iter().any(has)
+        [request.name.as_str(), request.agent.as_str(), request.id.as_str()].into_iter().any(has)
             || values.any(|value| value.root().any(&is_in_leaf))
             || command.any(|argument| has(argument))
     })

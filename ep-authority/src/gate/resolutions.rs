@@ -4,6 +4,7 @@ use ep_core::base::action::Arg;
 use ep_core::gate::{Request, Status};
 use ep_core::{Refusal, RequestId, Timestamp};
 
+use super::stop::withdraw;
 use crate::Error;
 use crate::store::Lookup;
 use crate::txn::Txn;
@@ -42,11 +43,4 @@ pub(crate) fn resolutions_of(txn: &mut Txn<'_>, run: &RequestId) -> Result<Vec<R
         found.extend(txn.store.request(Lookup::Id(&id))?.filter(names_run));
     }
     Ok(found)
-}
-
-/// Cancels the request `id` for `reason`, if it is open.
-pub(crate) fn withdraw(txn: &mut Txn<'_>, id: &RequestId, reason: &str) -> Result<(), Error> {
-    let mut request = txn.load_state(Lookup::Id(id))?;
-    let _ = request.cancel_because(reason, txn.now);
-    Ok(txn.save(&mut request)?)
 }

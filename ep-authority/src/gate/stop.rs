@@ -5,6 +5,7 @@ use ep_core::gate::{Rejecter, Request, RequestView, Status};
 use ep_core::ledger::EventKind;
 use ep_core::{Remark, RequestId, object};
 
+use super::correct::{is_only_proposed, waiting_correction};
 use crate::caller::Permitted;
 use crate::delegation::drafts::withdraw_draft;
 use crate::store::{Key, Lookup};
@@ -37,13 +38,23 @@ impl Perform for Reject {
 }
 
 /// Rejects `request`, and cancels a grant that was proposed from it, unless someone has signed that.
+///
+/// A correction that has replaced nothing yet is only cancelled. A rejection would also refuse those
+/// arguments to its agent, which never asked for them.
 pub(crate) fn reject_request(
     txn: &mut Txn<'_>,
     request: &mut Request,
     by: Rejecter,
     comment: Option<Remark>,
 ) -> Result<(), Error> {
+    if is_only_proposed(txn, request)? {
+        return txn
+            .apply(request, |it, now| it.cancel_because("this correction was discarded", now));
+    }
     txn.apply(request, |request, now| request.reject(by, comment, now))?;
+    if let Some(correction) = waiting_correction(txn, request.id())? {
+        withdraw(txn, correction.id(), "the request that this corrects was rejected")?;
+    }
     withdraw_draft(txn, request.id(), "the request that it was proposed from was rejected")
 }
 
@@ -79,6 +90,13 @@ pub(crate) fn reject_several(
         })?;
     }
     Ok(rejected)
+}
+
+/// Cancels the request `id` for `reason`, if it is open.
+pub(crate) fn withdraw(txn: &mut Txn<'_>, id: &RequestId, reason: &str) -> Result<(), Error> {
+    let mut request = txn.load_state(Lookup::Id(id))?;
+    let _ = request.cancel_because(reason, txn.now);
+    Ok(txn.save(&mut request)?)
 }
 
 impl Perform for Freeze {

@@ -57,7 +57,6 @@ impl AsyncGate {
         Self { is_embedded: true, ..self }
     }
 
-    #[cfg(feature = "server")]
     pub(crate) fn authority(&self) -> &Authority {
         &self.authority
     }

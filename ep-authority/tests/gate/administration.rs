@@ -106,7 +106,8 @@ fn resolving_takes_effect_with_its_signature() {
         assert!(world.operator.page(&chosen).unwrap().earlier[0].parameters.is_some());
 
         assert_eq!(world.sign(&dana, &chosen).unwrap(), Status::Succeeded);
-        assert_eq!(world.sign(&dana, &contrary).unwrap(), Status::NotExecuted);
+        assert_eq!(code(world.sign(&dana, &contrary)), Code::WrongStatus);
+        assert_eq!(world.operator.page(&contrary).unwrap().request.status, Status::Cancelled);
         assert_eq!(world.ask(&refund(1, 40)).status, expected);
         assert_eq!(
             code(world.operator.resolve(&run, false, None, AdminApproval::Recovery)),

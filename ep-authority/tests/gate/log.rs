@@ -134,7 +134,7 @@ fn an_erased_request_is_not_found_by_its_signer() {
     let erase = ep_core::api::Erase::new(Erasable::Request(id)).recover(true);
     assert!(world.operator.admin.call(erase).unwrap().pending.is_none());
     assert!(listed(&world, signed).is_empty());
-    let rows = world.sql().query_row("SELECT COUNT(*) FROM request_signers", [], |row| row.get(0));
+    let rows = world.sql().query_row("SELECT COUNT(*) FROM request_people", [], |row| row.get(0));
     assert_eq!(rows, Ok(0));
     assert_eq!(listed(&world, ListRequests::new())[0].parameters, None);
 }

@@ -205,7 +205,9 @@ fn only_revoking_that_guest_takes_their_signature_away() {
 fn a_decision_reads_no_other_guest() {
     let world = World::new(&signer_rule("guests = true"));
     let ann = world.guest("ann");
-    world.tamper("INSERT INTO guest_keys VALUES ('unreadable', 'guest/bob', 'not JSON')");
+    world.tamper(
+        "INSERT INTO guest_keys (id, guest, record) VALUES ('unreadable', 'guest/bob', 'not JSON')",
+    );
     world.approved(&by("ann"), &[&ann]);
     world.run(&by("ann"), Outcome::Succeeded);
     assert!(world.pins().guest_keys.is_empty());

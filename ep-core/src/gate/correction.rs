@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{GateKey, Rejecter, Request, RequestOptions, RequestView, Status};
 use crate::base::Requirement;
-use crate::base::action::Parameters;
+use crate::base::action::{Command, Parameters};
 use crate::base::visible::{Quoted, escape_hidden_in_json};
 use crate::{Action, ApproverId, Code, InputError, Json, Refusal, RequestId, Timestamp};
 
@@ -65,6 +65,10 @@ impl Field {
             (Json::String(_), _) if is_too_long(text) => {
                 format!("a corrected text is at most {MAX_TEXT_CHARS} characters")
             }
+            // A browser sends every line break as a line feed.
+            (Json::String(old), _) if old.contains("\r\n") && !text.contains('\r') => {
+                return Ok(text.replace('\n', "\r\n").into());
+            }
             (Json::String(_), _) => return Ok(text.into()),
             (Json::Number(_), Ok(new @ Json::Number(_))) => return Ok(new),
             (Json::Bool(_), Ok(new @ Json::Bool(_))) => return Ok(new),
@@ -112,13 +116,38 @@ fn map_leaves(
     }
 }
 
+/// Whether `value` is written in `command` or in one of its scripts, as a whole word.
+fn is_written_in(command: &Command, value: &Json) -> bool {
+    let word = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    let is_in = |text: &String| {
+        let is_edge = |next: Option<char>| !next.is_some_and(char::is_alphanumeric);
+        text.match_indices(&word).filter_map(|(at, _)| text.split_at_checked(at)).any(
+            |(before, rest)| {
+                is_edge(before.chars().next_back())
+                    && is_edge(rest.chars().nth(word.chars().count()))
+            },
+        )
+    };
+    let scripts = command.files.iter().filter_map(|file| file.text.as_ref());
+    !word.is_empty() && command.argv.iter().chain(scripts).any(is_in)
+}
+
 impl RequestView {
+    /// Whether this is a correction that does not hold its author's signature.
+    pub fn is_unsigned_correction(&self) -> bool {
+        let has_signed = |author: &ApproverId| {
+            self.approvals.iter().any(|approval| approval.approver == *author)
+        };
+        self.correction.as_ref().is_some_and(|correction| !has_signed(&correction.by))
+    }
+
     /// Whether `person` may correct this request. A guest may not, or a customer could set their own price.
+    /// Nor can a retry of a run in doubt be corrected, since the new action would not carry that doubt.
     pub fn may_be_corrected_by(&self, person: &ApproverId) -> bool {
-        // Correcting an unsigned draft would leave the request behind it open.
-        let is_draft = self.correction.as_ref().is_some_and(|it| !self.involves(&it.by));
+        // Correcting an unsigned correction would leave the request behind it open.
         self.status == Status::Pending
-            && !is_draft
+            && !self.is_unsigned_correction()
+            && self.doubts.is_empty()
             && !self.action.is_administration()
             && !person.is_guest()
             && !person.is(&self.agent)
@@ -140,6 +169,11 @@ impl Request {
             let field = fields.iter().find(|field| field.path == *path).ok_or_else(|| {
                 InputError::new(format!("{} is not a value that can be corrected", Quoted(path)))
             })?;
+            if self.action.command.as_ref().is_some_and(|it| is_written_in(it, &field.value)) {
+                let problem = "its value is also written in the command, which cannot be corrected. \
+                               Reject the request with a comment";
+                return Err(InputError::new(problem).within(path));
+            }
             new_values.insert(path.as_str(), field.read(text)?);
         }
         let action = self.whole_action(key).ok_or_else(|| {

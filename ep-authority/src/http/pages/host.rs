@@ -15,6 +15,7 @@ use axum::response::{IntoResponse as _, Response};
 use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
 
+use super::inbox::review::review_while_read;
 use super::routes::router;
 use crate::admin::site::move_site;
 use crate::base::random;
@@ -147,7 +148,9 @@ async fn serve(
         close.send_replace(true);
     };
     let router = router(gate.clone()).layer(from_fn(defer_api_calls));
+    let review = tokio::spawn(review_while_read(gate.clone()));
     let (served, ()) = tokio::join!(listener::serve(listeners, router, closing, DRAIN_LIMIT), stop);
+    review.abort();
     drop(lock);
     served
 }

@@ -51,7 +51,10 @@ pub(super) fn page(title: &str, content: Markup) -> Document {
 
 /// An error page.
 pub(super) fn problem(title: &str, message: &str) -> Document {
-    page(title, html! { h1 tabindex="-1" { (title) } p #problem .sentence { (prose(message)) } })
+    page(
+        title,
+        html! { h1 tabindex="-1" { (title) } p #problem .sentence { (prose(message)) } p { a href="/inbox" { "Go to the inbox" } } },
+    )
 }
 
 impl Document {

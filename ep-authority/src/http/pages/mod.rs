@@ -33,6 +33,8 @@ pub(crate) use error::ErrorPage;
 pub use host::Host;
 pub(crate) use host::choose_port;
 #[cfg(feature = "server")]
+pub(crate) use inbox::review::review_while_read;
+#[cfg(feature = "server")]
 pub(crate) use registry_routes::REPORT_PATH;
 #[cfg(feature = "server")]
 pub(crate) use routes::router;

@@ -160,6 +160,7 @@ impl Server {
             runtime.spawn(watch_for_stalls(gate.clone()));
             runtime.spawn(sweeper::sweep(gate.clone()));
             runtime.spawn(maintain(gate.clone()));
+            runtime.spawn(pages::review_while_read(gate.clone()));
             runtime.spawn(deliveries::deliver(gate));
             runtime.spawn(limits.evict_idle());
             let served = runtime.block_on(listener::serve(

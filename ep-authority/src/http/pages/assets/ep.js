@@ -2,6 +2,8 @@
 // date, posts forms, and calls the authenticator.
 
 const RETRY_MS = 1000;
+/** How long to wait for any reply. The gate holds a poll for 25 seconds. */
+const TIMEOUT_MS = 40_000;
 /** How long a button that has just appeared stays disabled, so that a double click cannot press it. */
 const SETTLE_MS = 500;
 const ES256 = -7;
@@ -42,15 +44,23 @@ function session() {
   }
 }
 
-/** @type {(url: string | URL, body?: object, signal?: AbortSignal) => Promise<Response>} */
-async function send(url, body, signal) {
+/** Ends what a link or a button began, when the reader goes elsewhere. */
+let work = new AbortController();
+
+/** @type {(url: string | URL, body?: object, ended?: AbortSignal) => Promise<Response>} */
+async function send(url, body, ended = work.signal) {
+  // Some phones that have passkeys lack `AbortSignal.any`.
+  const either = new AbortController();
+  const { signal } = either;
+  ended.throwIfAborted();
+  for (const each of [ended, AbortSignal.timeout(TIMEOUT_MS)]) each.addEventListener("abort", () => either.abort(each.reason));
   const token = session();
   const headers = { ...(token && { [SESSION]: token }), ...(body && { "content-type": "application/json" }) };
   const response = await fetch(url, { headers, signal, ...(body && { method: "POST", body: JSON.stringify(body) }) });
   if (response.ok) return response;
   if (response.status === 401 && token) {
     if (session() === token) localStorage.removeItem(SESSION);
-    if (!body) return send(url, body, signal);
+    if (!body) return send(url, body, ended);
   }
   throw new Refused(response.status, parsePage(await response.text()));
 }
@@ -69,8 +79,9 @@ function explain(error) {
   if (error instanceof DOMException && error.name === "NotAllowedError") {
     return "No passkey was used, so nothing was done. Check that it is the right person's, and try again.";
   }
-  if (!(error instanceof TypeError)) return error instanceof Error ? error.message : String(error);
-  return "embedded" in main().dataset
+  const isTimeout = error instanceof DOMException && error.name === "TimeoutError";
+  if (!(error instanceof TypeError || isTimeout)) return error instanceof Error ? error.message : String(error);
+  return "embedded" in main().dataset && !isTimeout
     ? "The program that served this page has ended. Run “ep approve” on that computer to bring it back."
     : "The gate did not answer. Check your connection, then try again.";
 }
@@ -132,9 +143,12 @@ function afterUpdate() {
 /** @type {(page: Document) => void} */
 function refresh(page) {
   const shown = () => document.getElementById("decide")?.dataset.shown;
-  const before = shown();
+  const standing = () => `${document.getElementById("status")?.dataset.status} ${!!document.getElementById("you-signed")}`;
+  const [before, stood] = [shown(), standing()];
   document.title = page.title;
   patch(document.body, page.body);
+  // The press may have worked after all, with only its reply lost.
+  if (stood !== standing()) document.querySelector("#decide .error")?.replaceChildren();
   if (before && shown() && before !== shown()) {
     element("#decide .error").textContent = "This request changed while you had it open. Read it again before you sign.";
   }
@@ -203,56 +217,61 @@ function show({ page, url }) {
   target?.focus({ preventScroll: true });
 }
 
+const isOffline = () => document.documentElement.hasAttribute("data-offline");
+
 /** @type {(message: string) => void} */
 function showOffline(message) {
-  document.documentElement.toggleAttribute("data-offline", Boolean(message));
   const place = element("#offline");
-  if (place.textContent !== message) place.textContent = message;
+  if (place.textContent !== message && (message || isOffline())) place.textContent = message;
+  document.documentElement.toggleAttribute("data-offline", Boolean(message));
 }
 
-/** @type {(work: () => Promise<void>) => Promise<void>} */
-async function whileBusy(work) {
+/**
+ * Runs `task` in place of whatever the reader began before.
+ * @type {(place: Element, task: () => Promise<void>, onError: (error: unknown) => void) => Promise<void>}
+ */
+async function run(place, task, onError) {
+  work.abort();
+  const { signal } = (work = new AbortController());
   busy = true;
   poll.abort();
+  place.ariaBusy = "true";
   try {
-    await work();
-  } finally {
-    busy = false;
-    poll.abort();
-  }
-}
-
-/** Ends the present navigation, when the reader begins another. */
-let navigation = new AbortController();
-
-/** @type {(url: string, state?: ReturnType<typeof snapshot>) => Promise<void>} */
-async function go(url, state) {
-  navigation.abort();
-  const { signal } = (navigation = new AbortController());
-  main().ariaBusy = "true";
-  try {
-    show(await fetchPage(url, undefined, signal));
-    if (state) restore(state);
+    await task();
   } catch (error) {
-    if (signal.aborted) return;
-    if (error instanceof Refused && error.page) show({ page: error.page, url });
-    else element("#offline").textContent = explain(error);
+    if (!signal.aborted) onError(error);
   }
-  main().ariaBusy = null;
+  place.ariaBusy = null;
+  if (!signal.aborted) busy = false;
   poll.abort();
 }
+
+/** @type {(url: string, state?: ReturnType<typeof snapshot>) => Promise<void>} */
+const go = (url, state) =>
+  run(
+    main(),
+    async () => {
+      show(await fetchPage(url));
+      if (state) restore(state);
+    },
+    (error) => {
+      if (error instanceof Refused && error.page) show({ page: error.page, url });
+      else element("#offline").textContent = explain(error);
+    },
+  );
 
 /** Keeps the page up to date by long polls. A hidden tab makes none, as a browser allows few connections. */
 async function follow() {
   for (;;) {
     const { signal } = (poll = new AbortController());
     const seen = main().dataset.revision;
-    if (!seen || busy || document.hidden) {
+    // A list holds still while rows are ticked, or they could leave it unseen.
+    if (!seen || busy || document.hidden || document.querySelector("#pending :checked")) {
       await new Promise((resolve) => signal.addEventListener("abort", resolve));
       continue;
     }
     const url = new URL(shownUrl, location.href);
-    if (!element("#offline").textContent) url.searchParams.set("after", seen);
+    if (!isOffline()) url.searchParams.set("after", seen);
     const token = session();
     try {
       const { page } = await fetchPage(url, undefined, signal);
@@ -321,6 +340,7 @@ async function makePasskey() {
   const { page } = await fetchPage(location.href);
   const { approver = "", rpId, challenge = "", userHandle = "" } = element("#enrol", page).dataset;
   const credential = await credentials().create({
+    signal: work.signal,
     publicKey: {
       rp: { id: rpId, name: "ep" },
       user: { id: fromBase64url(userHandle), name: approver, displayName: approver },
@@ -340,6 +360,7 @@ async function makePasskey() {
 /** @type {(offer: {challenge: string, rp_id: string}, credentialIds: string[]) => Promise<{id: string, passkey: object}>} */
 async function usePasskey({ challenge, rp_id }, credentialIds) {
   const credential = await credentials().get({
+    signal: work.signal,
     publicKey: {
       rpId: rp_id,
       challenge: fromBase64url(challenge),
@@ -452,6 +473,8 @@ const actions = {
 
   reject: (form) => fetchPage(targetOf(form, "/reject"), { comment: fieldsOf(form).comment }),
 
+  "reject-all": (form) => fetchPage(targetOf(form), { ...fieldsOf(form), seen_at: Number(main().dataset.now) }),
+
   "took-effect": (form) => fetchPage(targetOf(form), { ...fieldsOf(form), took_effect: true }),
 
   "did-not-run": (form) => fetchPage(targetOf(form), { ...fieldsOf(form), took_effect: false }),
@@ -489,21 +512,17 @@ document.addEventListener("submit", (event) => {
   if (form.method === "dialog") return;
   event.preventDefault();
   if (busy) return;
-  void whileBusy(async () => {
+  const error = element(".error", form);
+  const submit = async () => {
     if (!(await isConfirmed(button))) return;
-    const error = element(".error", form);
     error.textContent = "";
-    form.ariaBusy = "true";
-    try {
-      const action = form.getAttribute("method") === "get" ? search : (actions[button.value] ?? postFields);
-      const reply = await action(form);
-      if (reply) show(reply);
-    } catch (cause) {
-      error.textContent = explain(cause);
-      error.scrollIntoView({ block: "nearest" });
-    } finally {
-      form.ariaBusy = null;
-    }
+    const action = form.getAttribute("method") === "get" ? search : (actions[button.value] ?? postFields);
+    const reply = await action(form);
+    if (reply) show(reply);
+  };
+  void run(form, submit, (cause) => {
+    error.textContent = explain(cause);
+    error.scrollIntoView({ block: "nearest" });
   });
 });
 
@@ -513,12 +532,13 @@ document.addEventListener("click", (event) => {
     const boxes = controlsIn(element("#pending")).filter(isChoice);
     const isAll = boxes.every((box) => box.checked);
     for (const box of boxes) box.checked = !isAll;
+    poll.abort();
   }
   const link = target.closest("a");
   const isPlain = !(event.ctrlKey || event.metaKey || event.shiftKey || event.altKey);
   if (link?.origin === location.origin && !link.hash && isPlain) {
     event.preventDefault();
-    if (!busy) void go(link.href);
+    void go(link.href);
   }
 });
 
@@ -527,6 +547,7 @@ addEventListener("popstate", ({ state }) => {
 });
 addEventListener("storage", () => void go(location.href));
 document.addEventListener("visibilitychange", () => poll.abort());
+document.addEventListener("change", () => poll.abort());
 
 afterUpdate();
 setInterval(tick, 1000);

@@ -86,13 +86,17 @@ fn request_row(reader: &Reader, request: &RequestView) -> Markup {
 fn decided_by(request: &RequestView) -> Option<String> {
     let signers = Vec::from_iter(request.approvals.iter().map(|each| each.approver.as_str()));
     Some(match (&request.rejected_by, request.status) {
+        // An erased request no longer says who decided.
+        _ if request.parameters.is_none() && request.status != Status::Denied => return None,
         (Some(person), _) if request.corrected_as.is_some() => format!("corrected by {person}"),
         (Some(person), _) => format!("rejected by {person}"),
         (_, Status::Rejected) => "rejected with no name".to_owned(),
         (_, Status::Denied) => "denied by the gate".to_owned(),
         _ if !signers.is_empty() => format!("signed by {}", signers.join(" and ")),
-        // An erased request no longer says who signed it.
-        _ if request.consumed_at.is_none() || request.parameters.is_none() => return None,
+        _ if let Some(correction) = &request.correction => {
+            format!("a correction by {}", correction.by)
+        }
+        _ if request.consumed_at.is_none() => return None,
         _ if request.observed.is_some() => "only observed".to_owned(),
         _ if request.delegation.is_some() => "under a delegation".to_owned(),
         _ => "allowed by the policy".to_owned(),

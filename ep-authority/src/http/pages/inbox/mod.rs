@@ -1,6 +1,7 @@
 //! The inbox's routes: listing what waits, and rejecting several requests at once.
 
 mod page;
+pub(super) mod review;
 
 use axum::Router;
 use axum::response::Redirect;
@@ -101,6 +102,8 @@ struct Rejection {
     id: Vec<RequestId>,
     /// The agent whose requests are all to be rejected, in place of `id`.
     all_from: Option<AgentName>,
+    /// When the page was made, in milliseconds. The reader has not seen any later request.
+    seen_at: Option<i64>,
     comment: Option<Remark>,
 }
 
@@ -116,6 +119,7 @@ async fn reject(visit: Visit, Query(filter): Query<Filter>, Form(form): Form<Rej
                 Ok(txn.store.inbox_entries(&scope, Some(agent), Place::default(), MAX_REJECTED)?)
             })?;
             ids = entries.into_iter().map(|entry| entry.id).collect();
+            ids.retain(|id| Some(id.time().millis()) <= form.seen_at);
         } else if !(1..=MAX_REJECTED).contains(&ids.len()) {
             return Err(InputError::new(format!("choose from 1 to {MAX_REJECTED} requests")).into());
         }

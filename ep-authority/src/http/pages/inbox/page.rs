@@ -86,7 +86,9 @@ pub(super) fn page(
             (reject_all_form(agent, count, &filter.url(reader)))
         }
     };
-    Ok(layout::page(&main.title(), content).in_section("/inbox").live())
+    let page = layout::page(&main.title(), content).in_section("/inbox");
+    // A search may read many requests, so it is not repeated.
+    Ok(if filter.search.is_some() { page } else { page.live() })
 }
 
 impl Section {

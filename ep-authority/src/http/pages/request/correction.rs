@@ -2,6 +2,7 @@
 
 use ep_core::Json;
 use ep_core::base::action::Parameters;
+use ep_core::base::visible::is_hidden;
 use ep_core::gate::{Correction, Field, RequestView};
 use maud::{Markup, html};
 
@@ -17,7 +18,7 @@ pub(super) fn form_page(page: &RequestPage<'_>) -> layout::Document {
     let fields = Field::all_of(request.parameters.as_ref());
     let may_correct = page.found.person.as_ref().is_some_and(|it| request.may_be_corrected_by(it));
     if !may_correct || fields.is_empty() {
-        let reason = "It is no longer waiting, it has a secret argument, or you are not among the staff who may sign it.";
+        let reason = "It is no longer waiting, it has a secret argument, it may repeat a run in doubt, or you are not among the staff who may sign it.";
         return layout::problem("This request cannot be corrected", reason);
     }
     let content = html! {
@@ -27,7 +28,10 @@ pub(super) fn form_page(page: &RequestPage<'_>) -> layout::Document {
             strong { bdi { (request.agent) } } " to use your values."
         }
         form #correct .card action=(page.url("/correct")) {
-            div.fields.one-column { @for field in &fields { label { span.name { bdi { (field.path) } } (input(field)) } } }
+            div.fields.one-column { @for field in &fields { label { span.name { bdi { (field.path) } } (input(field)) (hidden_characters(field)) } } }
+            @if let Some(command) = &request.command {
+                div.notice { p { "The command stays as it is. It gets the new values only if it reads " code { "EP_PARAMS" } "." } (values::command(command)) }
+            }
             (layout::error_place())
             div.buttons {
                 button.primary value="correct" { "Review the correction" }
@@ -55,6 +59,16 @@ fn input(Field { path, value }: &Field) -> Markup {
     }
 }
 
+/// The value with its marks, if it has characters that a text box would not show.
+fn hidden_characters(field: &Field) -> Markup {
+    let is_suspect = |character: char| is_hidden(character) && !character.is_ascii_whitespace();
+    html! {
+        @if let Some(text) = field.value.as_str().filter(|text| text.contains(is_suspect)) {
+            span.quiet { "It has hidden characters: " (values::text(text)) }
+        }
+    }
+}
+
 /// What `request` changes in the `original`.
 pub(super) fn changes(
     request: &RequestView,
@@ -73,6 +87,7 @@ pub(super) fn changes(
                     }
                 }
             }
+            @if request.command.is_some() { p { "The command is unchanged. Check that it takes these values from " code { "EP_PARAMS" } "." } }
             p.quiet {
                 @if original.corrected_as.as_ref() == Some(&request.id) { "It took the place of " (link_to(&original.id)) "." }
                 @else if request.status.is_live() { "Once " (correction.by) " signs this, " (link_to(&original.id)) " is rejected, and the agent is told to use these values." }

@@ -49,13 +49,13 @@ pub(super) fn decision(page: &RequestPage<'_>, approval: &ApprovalPage) -> Marku
                 p.quiet { "To sign with a terminal key, run " code { "ep approve " (request.id) } "." }
             }
             @if let Some(advice) = request.enrolment_advice() { p { (layout::prose(advice)) } }
-            label #comment-label for="comment" { "Comment " @if !request.action.is_administration() { "for the agent " } span.quiet { "(optional)" } }
-            textarea #comment name="comment" rows="2" {}
+            label #comment-label for="comment" { "Comment " span.quiet { @if request.action.is_administration() { "(optional)" } @else { "(optional, for the agent)" } } }
+            textarea #comment name="comment" rows="1" {}
             @if is_pending { (values::warnings(request)) }
             (layout::error_place())
             div #decision .buttons {
                 @if !people.is_empty() { button.primary value="approve" { "Approve with passkey" } }
-                button.danger value="reject" formnovalidate { "Reject" }
+                button.danger value="reject" formnovalidate { @if request.is_unsigned_correction() { "Discard" } @else { "Reject" } }
             }
             div #other-ways .links {
                 @if is_correctable && !Field::all_of(request.parameters.as_ref()).is_empty() {

@@ -2,12 +2,13 @@
 
 use ep_core::api::{ApprovalPage, Get, GetSheet};
 use ep_core::gate::{RequestView, Roster};
-use ep_core::{ApproverId, Digest, Json};
+use ep_core::{ApproverId, Digest, Json, RequestId};
 use serde::Deserialize;
 
 use super::target::Found;
 use crate::delegation::drafts::{related, related_state};
 use crate::delegation::lifecycle::delegation_granted_by;
+use crate::gate::correct::waiting_correction;
 use crate::gate::evidence::history_of;
 use crate::gate::resolutions::resolutions_of;
 use crate::http::pages::inbox::Filter;
@@ -43,6 +44,8 @@ pub(super) struct RequestPage<'a> {
     pub(super) steps: Vec<Json>,
     /// The open requests to settle it, if the reader may see those.
     pub(super) resolutions: Vec<RequestView>,
+    /// A correction of it that waits for its author's signature, and who that is.
+    pub(super) correction: Option<(RequestId, ApproverId)>,
 }
 
 impl<'a> RequestPage<'a> {
@@ -69,8 +72,14 @@ impl<'a> RequestPage<'a> {
             approval,
             steps: Vec::new(),
             resolutions: Vec::new(),
+            correction: None,
         };
-        if !page.is_open() {
+        if page.is_open() {
+            let waiting = authority.read(|txn| Ok(waiting_correction(txn, id)?))?;
+            page.correction = waiting.and_then(|it| {
+                Some((it.id().clone(), it.options().correction.as_ref()?.by.clone()))
+            });
+        } else {
             authority.read(|txn| page.load_past(txn))?;
         }
         Ok(page)
@@ -119,6 +128,7 @@ pub(super) fn state_of(txn: &mut Txn<'_>, found: &Found) -> Result<Option<Digest
     let is_due =
         request.due_at().into_iter().chain(request.escalates_at()).any(|due| due <= txn.now);
     let mut revisions = vec![request.revision()];
+    revisions.extend(waiting_correction(txn, request.id())?.map(|it| it.revision()));
     if is_unsettled {
         revisions.extend(resolutions_of(txn, request.id())?.iter().map(|each| each.revision()));
     }

@@ -16,7 +16,7 @@ use axum::response::{IntoResponse, Redirect};
 use axum::routing::{get, post};
 use axum::{Json, Router};
 use ep_core::api::{
-    Approve, GetChallenge, GetReceipt, Reject, RejectByLink, RevokeByLink, SignedChallenge,
+    Approve, Get, GetChallenge, GetReceipt, Reject, RejectByLink, RevokeByLink, SignedChallenge,
 };
 use ep_core::base::base64url;
 use ep_core::base::keys::KeyClass;
@@ -42,6 +42,8 @@ use crate::{Authority, Error};
 
 /// A correction can hold a hundred texts.
 const MAX_CORRECTION_BYTES: usize = 256 << 10;
+/// The most requests that are passed over in looking for the next one.
+const MAX_SKIPPED: usize = 100;
 
 pub(super) fn router() -> Router<AsyncGate> {
     let correct =
@@ -179,20 +181,17 @@ fn after_decision(
     carried: &Carried,
     decided: &RequestView,
 ) -> Result<Document, Error> {
-    let mut next = None;
-    if carried.next.is_some() && !matches!(reader, Reader::Anyone) {
-        let signer = reader.person().or(carried.signer.as_ref());
-        let scope = signer.cloned().map_or(InboxScope::Pending, InboxScope::SignableBy);
-        next = authority.read(|txn| most_urgent(txn, &scope, carried.filter.selection()?))?;
-    }
+    let goes_on = carried.next.is_some() && !matches!(reader, Reader::Anyone);
+    let next = if goes_on { next_request(authority, reader, carried)? } else { None };
     let Some(next) = next else {
         let page = render(authority, reader, target, carried)?;
-        let is_last = carried.next.is_some() && decided.status != Status::Pending;
-        return Ok(if is_last {
-            page.with_outcome(html! { "That was the last one." })
-        } else {
-            page
-        });
+        if !goes_on || decided.status == Status::Pending {
+            return Ok(page);
+        }
+        let is_filtered = carried.filter.query().iter().any(|(_, value)| value.is_some());
+        return Ok(page.with_outcome(
+            html! { "That was the last one" @if is_filtered { " in that list" } "." },
+        ));
     };
     let next = match (reader, next.link()) {
         (Reader::InboxLink(_), Some(link)) => Target::Link(link),
@@ -204,12 +203,31 @@ fn after_decision(
         @match decided.status {
             Status::Pending => { "You signed " (earlier) "; waiting for " (row::awaited(decided)) "." },
             Status::Rejected => { "You rejected " (earlier) "." },
+            Status::Cancelled => { "You discarded a correction of " (earlier) "." },
             Status::NotExecuted => { "You signed " (earlier) ", but it could not be applied." },
             _ => { "You approved " (earlier) "." },
         }
         " " strong { "This is the next request." }
     };
     Ok(render(authority, reader, &next, carried)?.with_outcome(outcome))
+}
+
+/// The most urgent request that the reader can sign, and that is still pending once it is decided again.
+fn next_request(
+    authority: &Authority,
+    reader: &Reader,
+    carried: &Carried,
+) -> Result<Option<RequestView>, Error> {
+    let signer = reader.person().or(carried.signer.as_ref());
+    let scope = signer.cloned().map_or(InboxScope::Pending, InboxScope::SignableBy);
+    for _ in 0..MAX_SKIPPED {
+        let next = authority.read(|txn| most_urgent(txn, &scope, carried.filter.selection()?))?;
+        match next.map(|next| authority.operator().call(Get::new(next.id))).transpose()? {
+            Some(next) if next.status != Status::Pending => {}
+            next => return Ok(next),
+        }
+    }
+    Ok(None)
 }
 
 async fn revoke(visit: Visit, target: Target, Query(carried): Query<Carried>) -> Page {

@@ -22,11 +22,18 @@ pub(super) fn page(page: &RequestPage<'_>) -> layout::Document {
     let grant = Grant::asked_by(request.action.as_str(), request.parameters.as_ref());
     let new_policy = PolicyProposal::asked_by(request.action.as_str(), request.parameters.as_ref());
     let is_guest = page.reader.person().is_some() && page.reader.staff().is_none();
+    let is_proposed =
+        request.correction.is_some() || approval.is_some_and(|it| it.related.origin.is_some());
+    let has_signatures = !request.requirements.is_empty() || request.delegation.is_some();
+    // If one signature is all that it takes, the buttons come before the list of who must sign.
+    let is_simple = request.status == Status::Pending
+        && request.signatures_needed() == 1
+        && request.rules.iter().all(|finding| finding.problem.is_none());
     let content = html! {
         p #status class={ "status " (tone) } data-status=(request.status) { (label) }
         h1 #title tabindex="-1" { (row::title(request)) }
         p #asked .quiet {
-            @if request.correction.is_some() { "For " } @else { "Asked by " }
+            @if is_proposed { "For " } @else { "Asked by " }
             strong { (values::text(request.agent.as_str())) } ", " (layout::instant(request.requested_at))
             @if page.is_open() { " · " strong { (layout::time_left(request.expires_at)) } }
         }
@@ -43,6 +50,9 @@ pub(super) fn page(page: &RequestPage<'_>) -> layout::Document {
         div #about {
             @if request.status == Status::Pending {
                 @for miss in &request.outside_delegations { p.notice.sentence.outside { (miss) "." } }
+            }
+            @if let Some((id, author)) = &page.correction {
+                p #being-corrected .notice { strong { (author) } " is correcting this request, as " (link_to(id)) ". Only one of the two can run." }
             }
             @if let Some(success) = &request.recent_success { (recent_success(success)) }
             @for earlier in approval.iter().flat_map(|approval| &approval.earlier) {
@@ -65,11 +75,12 @@ pub(super) fn page(page: &RequestPage<'_>) -> layout::Document {
         }
         @if !page.steps.is_empty() { (timeline::timeline(request, &page.steps)) }
         @if request.is_in_doubt { (forms::settle(page)) }
-        @if approval.is_some() || request.delegation.is_some() { (signatures(page)) }
+        @if has_signatures && !is_simple { (signatures(page)) }
         @if let Some(approval) = approval {
             (drafts::related(approval, page.reader))
             @if page.is_open() { (forms::decision(page, approval)) }
         }
+        @if is_simple { (signatures(page)) }
         (forms::receipt(page))
         (signed_fields(page))
     };
@@ -91,7 +102,9 @@ fn standing_card(request: &RequestView) -> Markup {
     let successor = request.corrected_as.as_ref().or(request.retried_as.as_ref());
     html! {
         div.card #standing {
-            @if let Some(refusal) = request.refusal.as_ref().filter(|_| has_reason) { p.sentence { (refusal.reason) "." } }
+            @if let Some(refusal) = request.refusal.as_ref().filter(|_| has_reason) {
+                p.sentence[!refusal.reason.starts_with(request.action.as_str()) && !refusal.reason.starts_with("tr_")] { (refusal.reason) "." }
+            }
             p {
                 (layout::prose(&standing(request)))
                 @if let Some(id) = successor { " See " (link_to(id)) "." }
@@ -125,6 +138,7 @@ fn earlier_run(page: &RequestPage<'_>, run: &RequestView) -> Markup {
             h2 {
                 @match doubt {
                     Some(_) if run.status == Status::NotExecuted => "An earlier try has turned out not to have run",
+                    Some(doubt) if !doubt.near_value && run.status == Status::Succeeded => "An earlier try has turned out to have taken effect",
                     Some(doubt) if doubt.same_action && run.command.as_ref().is_some_and(|ran| Some(ran) != request.command.as_ref()) => {
                         "This command may already have taken effect, before its files were changed"
                     },

@@ -1,0 +1,31 @@
+//! Decides again on the open requests, while anyone is reading the inbox.
+//!
+//! A new policy, the time of day or the end of a grant can change who must sign, and a request finds that out
+//! only when it is decided again. This is done in the background, so that no page waits for it.
+
+use std::time::Duration;
+
+use ep_core::api::ListRequests;
+use tokio::time::{Instant, sleep};
+
+use crate::http::async_gate::AsyncGate;
+
+const MIN_REST: Duration = Duration::from_secs(3);
+/// A pass is followed by a rest of this many times its length.
+const REST_FACTOR: u32 = 20;
+
+/// It never returns.
+pub(crate) async fn review_while_read(gate: AsyncGate) {
+    loop {
+        gate.authority().shared.inbox_read.notified().await;
+        let started = Instant::now();
+        let mut next = Some(0);
+        while let Some(from) = next {
+            let page = ListRequests::new().pending(true).from(from);
+            let page = gate.call(move |authority| authority.operator().call(page)).await;
+            // A failure of the store is ignored here. The pages that fail log it.
+            next = page.ok().and_then(|page| page.next);
+        }
+        sleep(MIN_REST.max(started.elapsed() * REST_FACTOR)).await;
+    }
+}
