@@ -66,7 +66,7 @@ def test_a_malformed_answer_is_named_and_approves_nothing(gate):
     garbled = {"passkey": good["signature"]["passkey"] | {"client_data_json": "e30="}}
     for body, words in [
         (b"{", "line 1 column 1"),
-        ({"approved": True}, "unknown field `approved`"),
+        ({"approved": True}, "unknown field <code>approved</code>"),
         (good | {"signature": garbled}, "client_data_json: not unpadded base64url"),
         (dana.answer(url, flags=0x01), "did not verify the person"),
         (good | {"key_id": "x" * 70_000}, "length limit exceeded"),

@@ -16,7 +16,7 @@ use ep_core::{Action, Digest, RequestId};
 use serde_json::{Value, json};
 
 const POLICY: &str = "[default]\nexpires = '24h'\n[[rule]]\naction = 'mail'\ndecision = 'allow'";
-const ROUNDS: usize = 101;
+const ROUNDS: usize = 51;
 const CALLERS: usize = 50;
 /// The smaller gate's numbers of pending, allowed and rejected requests, runs in doubt, and delegations.
 const SMALL: [usize; 5] = [1000, 3000, 600, 200, 300];
@@ -37,6 +37,7 @@ fn main() -> BenchResult<()> {
             ("everyone's inbox", "/inbox?view=everyone", "All 100+ from"),
             ("one agent's requests", "/inbox?agent=flood", "Next page"),
             ("a search, common word", "/inbox?search=acme", "Search further"),
+            ("a search, rare word", "/inbox?search=flood+777", "777"),
             ("a search, absent word", "/inbox?search=absent", "matches"),
             ("a request", "/requests/", "Approve with passkey"),
             ("the history", "/history", "The last 500"),

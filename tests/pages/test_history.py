@@ -25,7 +25,10 @@ def test_it_says_who_decided_and_what_came_of_it(team_on_either_store):
     for number in range(30):
         bot.run("mail.send", n=number)
 
+    waiting = bot.run("refund", amount=3)
     dana.get_by_role("link", name="History").click()
+    expect(dana.locator("#decisions")).to_be_visible()
+    expect(dana.locator(f"#{waiting['id']}")).to_have_count(0)
     expect(rows(dana)).to_contain_text(["rejected by dana", "signed by dana"])
     expect(rows(dana).locator(".status")).to_have_text(["Rejected", "Done"])
     expect(dana.locator(".legend li")).to_have_text(["1 went ahead", "1 rejected"])
@@ -38,8 +41,8 @@ def test_it_says_who_decided_and_what_came_of_it(team_on_either_store):
     assert sum(heights) == 33
     expect(rows(dana)).to_have_count(25)
     dana.get_by_role("link", name="Older").click()
-    expect(rows(dana)).to_have_count(8)
-    expect(rows(dana).nth(5)).to_contain_text("denied by the gate")
+    expect(rows(dana)).to_have_count(9)
+    expect(rows(dana).nth(6)).to_contain_text("denied by the gate")
 
     yesterday = (datetime.now(UTC) - timedelta(days=2)).date().isoformat()
     for fields, count in [
@@ -47,7 +50,7 @@ def test_it_says_who_decided_and_what_came_of_it(team_on_either_store):
         ({"Action": "db.*"}, 1),
         ({"Agent": "nobody"}, 0),
         ({"Last day": yesterday}, 0),
-        ({"First day": yesterday, "Action": "refund"}, 2),
+        ({"First day": yesterday, "Action": "refund"}, 3),
     ]:
         dana.goto(team.url + "/history?all=1")
         dana.get_by_text("Filters").click()

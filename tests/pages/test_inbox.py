@@ -26,7 +26,7 @@ def test_a_thousand_requests_of_one_agent_hide_nobodys(team_on_either_store):
     expect(dana.locator("#agent")).to_have_text("flood 999")
     first_page = set(rows(dana).evaluate_all("rows => rows.map(row => row.id)"))
     dana.get_by_role("link", name="Next page").click()
-    expect(dana.get_by_role("link", name="Most urgent")).to_be_visible()
+    expect(dana.get_by_role("link", name="First page")).to_be_visible()
     second_page = set(rows(dana).evaluate_all("rows => rows.map(row => row.id)"))
     assert (len(first_page), len(first_page | second_page)) == (30, 60)
 
@@ -43,6 +43,25 @@ def test_a_thousand_requests_of_one_agent_hide_nobodys(team_on_either_store):
     dana.get_by_role("dialog").get_by_role("button", name="Reject all").click()
     expect(dana.locator("#outcome")).to_have_text("You rejected 999 requests.")
     assert len(team.gate.lines("pending")) == 3
+
+
+def test_a_search_finds_long_texts_unspaced_scripts_and_runs_in_doubt(team_on_either_store):
+    team = team_on_either_store
+    team.bot.run("refund", memo="Invoice for Müller", amount=12.5)
+    team.bot.run("post", text=" ".join(f"w{number}" for number in range(100)))
+    team.bot.run("post", text="東京都の請求書")
+    team.bot.run("mail.send", outcome="failed", to="ann@example.com")
+    for words, found in [
+        ("MÜLLER 12.5", 1),
+        ("w99", 1),
+        ("請求", 1),
+        ("ann@example.com", 1),
+        ("post", 2),
+        ("müller w99", 0),
+    ]:
+        team.dana.goto(f"{team.url}/inbox?search={words}")
+        expect(team.dana.get_by_role("searchbox")).to_have_value(words)
+        expect(team.dana.locator(".requests li")).to_have_count(found)
 
 
 def test_many_agents_are_paged(team):

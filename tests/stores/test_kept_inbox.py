@@ -3,9 +3,10 @@
 import json
 import time
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
-from harness import page_at, program
+from harness import program
 from servers import Server
 from test_kept_stores import put_in_place
 
@@ -16,8 +17,9 @@ def test_what_waited_before_the_upgrade_is_in_the_inbox(request, gate, database)
     said = json.loads(kept["said.json"])
     offset = said["at"] + 2 - int(time.time())
     gate.prefix = [program("faketime"), "--exclude-monotonic", "-f", f"{offset:+}"]
-    Server(gate, "--confirm-new-host")
-    inbox = page_at(gate.serve()[1])
+    server = Server(gate, "--public-url", said["url"])
+    link = urlsplit(gate.serve()[1])
+    inbox = server.call(link.path, headers={"Host": link.netloc})[1]
     waiting = gate.lines("pending")
     assert {"pending", "unknown"} <= {each["status"] for each in waiting}
-    assert all(f'id="{each["id"]}"' in inbox for each in waiting)
+    assert [each for each in waiting if f'id="{each["id"]}"' not in inbox] == []

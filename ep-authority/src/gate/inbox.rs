@@ -1,12 +1,11 @@
 //! Reading the inbox: the most urgent requests of each agent, one agent's, or those that match a search.
 
 use ep_core::api::ListRequests;
-use ep_core::base::action::{Arg, BoundAction};
 use ep_core::gate::{RequestView, Roster};
 use ep_core::{AgentName, RequestId};
 
 use super::read::PAGE_BYTES;
-use crate::store::{InboxScope, Key, Lookup, Place, StoredAction, attach};
+use crate::store::{InboxScope, Key, Lookup, Place, StoredAction, any_text_of, attach};
 use crate::txn::Txn;
 use crate::{Authority, Error, Unavailable};
 
@@ -14,8 +13,8 @@ use crate::{Authority, Error, Unavailable};
 pub(crate) const PAGE_ROWS: usize = 30;
 /// The most agents on one page.
 pub(crate) const PAGE_AGENTS: usize = 10;
-/// The most requests that one search reads.
-const MAX_SEARCHED: usize = 2000;
+/// The most requests that one search reads, of those that the index cannot rule out.
+const MAX_SEARCHED: usize = 1000;
 
 /// One agent's most urgent requests.
 pub(crate) struct Group {
@@ -35,13 +34,12 @@ pub(crate) struct Count {
 #[derive(Default)]
 pub(crate) struct Selection {
     pub(crate) agent: Option<AgentName>,
-    /// Words that must all be in the action's name, the agent's, the id or the arguments, in any letter case.
+    /// Whole words that must all be in the action's name, the agent's, the id or the arguments, in any letter case.
     pub(crate) search: String,
     pub(crate) after: Place,
 }
 
 /// Some requests in order of urgency.
-#[derive(Default)]
 pub(crate) struct Listing {
     pub(crate) requests: Vec<RequestView>,
     /// The place after which more may follow.
@@ -72,7 +70,7 @@ pub(crate) fn groups(
 ) -> Result<Vec<Group>, Error> {
     let share = (rows / agents.len().max(1)).max(1);
     let group = |agent: &AgentName| {
-        let entries = txn.store.inbox_entries(scope, Some(agent), Place::default(), share)?;
+        let entries = txn.store.inbox_entries(scope, agent, Place::default(), share)?;
         let count = match entries.len() {
             all if all < share => Count { at_least: all as u64, is_exact: true },
             _ => count(txn, scope, agent, 100)?,
@@ -98,24 +96,33 @@ pub(crate) fn count(
     Ok(Count { at_least: found.min(limit), is_exact: found <= limit })
 }
 
-/// The first `rows` requests of `selection`.
+/// The first `rows` requests of `selection`, which must have an agent or a search. A search gives the
+/// oldest first.
 pub(crate) fn list(
     txn: &mut Txn<'_>,
     scope: &InboxScope,
     selection: &Selection,
     rows: usize,
 ) -> Result<Listing, Error> {
-    let search = selection.search.to_lowercase();
+    let Selection { agent, search, after } = selection;
+    let search = search.to_lowercase();
     let words = Vec::from_iter(search.split_whitespace());
-    let limit = if words.is_empty() { rows } else { MAX_SEARCHED };
-    let agent = selection.agent.as_ref();
-    let entries = txn.store.inbox_entries(scope, agent, selection.after, limit + 1)?;
-
-    let mut listing = Listing::default();
-    let mut left = entries.len();
-    for batch in entries.get(..limit).unwrap_or(&entries).chunks(PAGE_ROWS * 2) {
-        let requests = load(txn, &Vec::from_iter(batch.iter().map(|entry| &entry.id)), &words)?;
-        for (entry, request) in batch.iter().zip(requests) {
+    let batch = rows.max(if words.is_empty() { 1 } else { PAGE_ROWS });
+    let mut listing = Listing { requests: Vec::new(), next: Some(*after) };
+    for _ in 0..MAX_SEARCHED / batch {
+        let Some(after) = listing.next else { break };
+        // One more shows whether any follow.
+        let mut entries = match agent {
+            Some(agent) if words.is_empty() => {
+                txn.store.inbox_entries(scope, agent, after, batch + 1)?
+            }
+            _ => txn.store.inbox_candidates(scope, agent.as_ref(), &search, after, batch + 1)?,
+        };
+        let mut left = entries.len();
+        entries.truncate(batch);
+        listing.next = None;
+        let requests = load(txn, &Vec::from_iter(entries.iter().map(|entry| &entry.id)), &words)?;
+        for (entry, request) in entries.iter().zip(requests) {
             left -= 1;
             listing.next = (left > 0).then_some(entry.place);
             listing.requests.extend(request);
@@ -160,7 +167,9 @@ fn load(
             }
             _ => {}
         }
-        if !has_words(request.action(), words) {
+        let has =
+            |word| any_text_of(request.action(), &mut |text| text.to_lowercase().contains(word));
+        if !words.iter().copied().all(has) {
             return Ok(None);
         }
         let url = request.link().map(|link| txn.settings.site.request_url(link));
@@ -173,21 +182,4 @@ fn load(
         view => Ok(view?),
     });
     views.collect()
-}
-
-/// Whether each of `words`, which are in lower case, is somewhere in `request`.
-fn has_words(request: &BoundAction, words: &[&str]) -> bool {
-    words.iter().all(|word| {
-        let has = |text: &str| text.to_lowercase().contains(word);
-        let is_in_leaf = |arg: Arg<'_>| match arg {
-            Arg::Text(text) | Arg::Number(text) => has(text),
-            Arg::Integer(integer) => has(&integer.to_string()),
-            _ => false,
-        };
-        let mut values = request.parameters.iter().chain(&request.context);
-        let mut command = request.command.iter().flat_map(|command| &command.argv);
-        [request.name.as_str(), request.agent.as_str(), request.id.as_str()].into_iter().any(has)
-            || values.any(|value| value.root().any(&is_in_leaf))
-            || command.any(|argument| has(argument))
-    })
 }

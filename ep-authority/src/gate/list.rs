@@ -34,8 +34,8 @@ impl Perform for ListRequests {
             person: self.signer.as_ref().or(self.person.as_ref()),
             since: self.since,
             until: self.until,
-            live: self.pending,
-            with_page: self.pending || self.needed_people,
+            live_with_page: self.pending,
+            decided_on_page: self.needed_people,
             in_doubt: self.in_doubt,
         };
         let is_indexed = condition.is_none() && filter.action == self.action.as_ref();

@@ -2,7 +2,7 @@
 
 use ep_core::api::{Consume, Done, Lease, LostLease, Renew, Renewed, Report, ReportClaim};
 use ep_core::base::keys::Secret;
-use ep_core::gate::{LEASE, Request, RequestView, Status};
+use ep_core::gate::{LEASE, Outcome, Request, RequestView, Status};
 use ep_core::{Code, InputError, Refusal, Timestamp};
 
 use super::decide::{consume, load_inputs};
@@ -78,6 +78,10 @@ impl Perform for Report {
             Some(sealed) => {
                 write.prefetch(Key::whole_request(Lookup::Id(&id)));
                 write.set_bytes(sealed.len());
+            }
+            // A run in doubt goes into the inbox, with the words of its action.
+            None if matches!(outcome, Outcome::Failed | Outcome::Unknown) => {
+                write.prefetch(Key::whole_request(Lookup::Id(&id)));
             }
             None => write.prefetch([Key::request(&id)]),
         }

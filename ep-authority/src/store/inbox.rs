@@ -17,7 +17,7 @@ use super::{Result, Row, Store, Value};
 const NEVER: Timestamp = Timestamp::from_millis(i64::MAX);
 
 /// The rows under `?1` whose deadline is after `?2`, and which have no twin under `?3`.
-const ROWS: &str = "FROM inbox WHERE awaited = ?1 AND due_at > ?2 AND NOT EXISTS (
+pub(super) const ROWS: &str = "FROM inbox WHERE awaited = ?1 AND due_at > ?2 AND NOT EXISTS (
     SELECT 1 FROM inbox AS twin
     WHERE twin.awaited = ?3 AND twin.agent = inbox.agent AND twin.due_at = inbox.due_at AND twin.seq = inbox.seq
 )";
@@ -36,8 +36,8 @@ pub(crate) enum InboxScope {
 /// A position in the order of urgency: the earliest deadline first, and then the oldest request.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Place {
-    due_at: u64,
-    seq: u64,
+    pub(super) due_at: u64,
+    pub(super) seq: u64,
 }
 
 pub(crate) struct InboxEntry {
@@ -58,7 +58,7 @@ fn column(awaited: &Awaited) -> Value {
 
 impl InboxScope {
     /// The first three parameters of [`ROWS`], for each range of the index that the scope reads.
-    fn ranges(&self, now: Timestamp) -> Vec<Vec<Value>> {
+    pub(super) fn ranges(&self, now: Timestamp) -> Vec<Vec<Value>> {
         let range = |awaited, except: Option<&ApproverId>| {
             let except = except.map(|person| column(&Awaited::StaffExcept(person.clone())));
             vec![column(&awaited), now.into(), except.unwrap_or_else(|| "".into())]
@@ -77,17 +77,19 @@ impl InboxScope {
 impl Store {
     /// Replaces the rows of `request`.
     pub(super) fn index_awaited(&mut self, request: &Request, first_entry: u64) -> Result<()> {
+        let awaited = request.awaited();
         if request.revision() != Some(first_entry) {
             self.execute("DELETE FROM inbox WHERE seq = ?1", &[first_entry.into()])?;
+            self.execute("DELETE FROM inbox_words WHERE seq + 0 = ?1", &[first_entry.into()])?;
         }
         let agent = request.action().agent.as_str();
         let due_at = request.due_at().unwrap_or(NEVER);
-        for awaited in request.awaited() {
-            let row = vec![column(&awaited), agent.into(), due_at.into(), first_entry.into()];
+        for awaited in &awaited {
+            let row = vec![column(awaited), agent.into(), due_at.into(), first_entry.into()];
             let sql = "INSERT INTO inbox VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO NOTHING";
             self.write(WriteKind::Insert, sql, row)?;
         }
-        Ok(())
+        if awaited.is_empty() { Ok(()) } else { self.index_words(request, first_entry) }
     }
 
     /// The agents that have anything in `scope`, in the order of their most urgent entries.
@@ -117,24 +119,23 @@ impl Store {
         Ok(agents.into_iter().map(|(agent, _)| agent).collect())
     }
 
-    /// The first `limit` entries of `scope` that come after `after`. Without `agent`, this reads all of them.
+    /// The first `limit` entries of `agent` in `scope` that come after `after`.
     pub(crate) fn inbox_entries(
         &mut self,
         scope: &InboxScope,
-        agent: Option<&AgentName>,
+        agent: &AgentName,
         after: Place,
         limit: usize,
     ) -> Result<Vec<InboxEntry>> {
-        let of_agent = if agent.is_some() { "AND agent = ?7" } else { "" };
         let sql = format!(
             "SELECT due_at, seq, (SELECT id FROM requests WHERE requests.seq = found.seq) FROM (
-                 SELECT due_at, seq {ROWS} {of_agent} AND (due_at, seq) > (?4, ?5) ORDER BY due_at, seq LIMIT ?6
+                 SELECT due_at, seq {ROWS} AND agent = ?7 AND (due_at, seq) > (?4, ?5) ORDER BY due_at, seq LIMIT ?6
              ) AS found"
         );
         let mut ranges = scope.ranges(self.now);
         for parameters in &mut ranges {
             parameters.extend([after.due_at, after.seq, limit as u64].map(Value::from));
-            parameters.extend(agent.map(|agent| agent.as_str().into()));
+            parameters.push(agent.as_str().into());
         }
         let rows = self.query_each(&sql, &ranges)?;
         let entry = |row: &Row| Ok(InboxEntry { place: place_in(row)?, id: row.parsed(2)? });
@@ -160,7 +161,7 @@ impl Store {
     }
 
     /// Runs `sql` once with each list of parameters, in one round trip.
-    fn query_each(&mut self, sql: &str, lists: &[Vec<Value>]) -> Result<Vec<Vec<Row>>> {
+    pub(super) fn query_each(&mut self, sql: &str, lists: &[Vec<Value>]) -> Result<Vec<Vec<Row>>> {
         self.send(&Vec::from_iter(lists.iter().map(|parameters| (sql, parameters.as_slice()))))
     }
 }

@@ -19,6 +19,7 @@ mod erasure;
 mod group_commit;
 mod handshakes;
 mod inbox;
+mod inbox_words;
 mod ledger;
 mod observations;
 mod once_values;
@@ -55,6 +56,7 @@ pub(crate) use changes::Topic;
 pub(crate) use delegations::EndOrder;
 pub(crate) use group_commit::{Submitted, WriteQueue};
 pub(crate) use inbox::{InboxScope, Place};
+pub(crate) use inbox_words::any_text_of;
 pub(crate) use ledger::Ledger;
 #[cfg(feature = "server")]
 pub(crate) use outbox::{DeliveryState, Pause};

@@ -51,15 +51,20 @@ pub(super) fn first_unsealed(newest: u64) -> u64 {
     block_of(newest).saturating_sub(BLOCK)
 }
 
-/// The column `action_tag`: a positive 31-bit hash of the name. Two names may share one.
+/// The column `action_tag`.
 pub(super) fn action_tag(name: &ActionName) -> Value {
-    let hash = Digest::of(name.as_str()).0.first_chunk().copied().unwrap_or_default();
+    short_hash(name.as_str())
+}
+
+/// A positive 31-bit hash. Two texts may share one.
+pub(super) fn short_hash(text: &str) -> Value {
+    let hash = Digest::of(text).0.first_chunk().copied().unwrap_or_default();
     Value::Integer((u32::from_be_bytes(hash) >> 1).max(1).into())
 }
 
-/// The column `ended_as`: the status of a request that is over, unless it succeeded.
+/// The column `ended_as`: the status, unless it is one that an allowed call passes through.
 pub(super) fn ended_as(status: Status) -> Option<Value> {
-    let is_indexed = !status.is_live() && status != Status::Succeeded;
+    let is_indexed = !matches!(status, Status::Approved | Status::Running | Status::Succeeded);
     is_indexed.then(|| Value::Text(status.to_string()))
 }
 

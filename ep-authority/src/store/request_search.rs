@@ -16,6 +16,13 @@ use super::{Result, Row, Store, Value};
 /// The most blocks that one search reads.
 const MAX_BLOCKS: usize = 256;
 
+/// The condition of the index `requests_decided_on_page`, spelt as it is there.
+macro_rules! decided_on_page {
+    () => {
+        "link IS NOT NULL AND COALESCE(ended_as, '') <> 'pending'"
+    };
+}
+
 /// What a search looks for. It may also find a few requests that differ, so the caller tests each.
 #[derive(Default)]
 pub(crate) struct RequestFilter<'a> {
@@ -26,10 +33,10 @@ pub(crate) struct RequestFilter<'a> {
     pub(crate) person: Option<&'a ApproverId>,
     pub(crate) since: Option<Timestamp>,
     pub(crate) until: Option<Timestamp>,
-    /// Only those that are open or running.
-    pub(crate) live: bool,
-    /// Only those that have an approval page.
-    pub(crate) with_page: bool,
+    /// Only those that are open or running, and have an approval page.
+    pub(crate) live_with_page: bool,
+    /// Only those that have an approval page, and are not pending.
+    pub(crate) decided_on_page: bool,
     pub(crate) in_doubt: bool,
 }
 
@@ -93,24 +100,29 @@ impl Store {
         Ok(self.first("SELECT seq FROM requests ORDER BY seq LIMIT 1", &[])?.is_some())
     }
 
-    /// The ids and statuses of those that are over among the newest `limit` requests or, with `with_page`,
-    /// among the newest that have an approval page.
-    pub(crate) fn newest_endings(
+    /// The id and the decision of each of the newest `limit` requests that is not pending. Any that is
+    /// approved, running or has succeeded is given as approved.
+    pub(crate) fn newest_decisions(
         &mut self,
-        with_page: bool,
+        decided_on_page: bool,
         limit: u64,
     ) -> Result<Vec<(RequestId, Status)>> {
-        let sql = if with_page {
-            "SELECT id, ended_as, due_at FROM requests WHERE link IS NOT NULL AND seq + 0 >= 0 ORDER BY seq + 0 DESC LIMIT ?1"
+        let sql = if decided_on_page {
+            concat!(
+                "SELECT id, ended_as FROM requests WHERE seq + 0 >= 0 AND ",
+                decided_on_page!(),
+                " ORDER BY seq + 0 DESC LIMIT ?1"
+            )
         } else {
-            "SELECT id, ended_as, due_at FROM requests ORDER BY seq DESC LIMIT ?1"
+            "SELECT id, ended_as FROM requests ORDER BY seq DESC LIMIT ?1"
         };
         let rows = self.query(sql, &[limit.into()])?;
         let ending = |row: &Row| {
-            let status = if row.is_null(1) { Status::Succeeded } else { row.parsed(1)? };
+            let status = if row.is_null(1) { Status::Approved } else { row.parsed(1)? };
             Ok((row.parsed(0)?, status))
         };
-        rows.iter().filter(|row| row.is_null(2)).map(ending).collect()
+        let decisions = rows.iter().map(ending);
+        decisions.filter(|decision| !matches!(decision, Ok((_, Status::Pending)))).collect()
     }
 
     /// The first entries and ids of up to `limit` requests that may meet `filter`. It takes what it has
@@ -170,8 +182,11 @@ impl Store {
             let sql = "SELECT seq + 0 FROM requests WHERE seq + 0 >= ?1 AND seq + 0 < ?2 AND due_at IS NOT NULL";
             indexes.push(Index::Entries(sql, Vec::new()));
         }
-        if filter.with_page && !filter.is_live() {
-            let sql = "SELECT seq + 0 FROM requests WHERE seq + 0 >= ?1 AND seq + 0 < ?2 AND link IS NOT NULL";
+        if filter.decided_on_page {
+            let sql = concat!(
+                "SELECT seq + 0 FROM requests WHERE seq + 0 >= ?1 AND seq + 0 < ?2 AND ",
+                decided_on_page!()
+            );
             indexes.push(Index::Entries(sql, Vec::new()));
         }
         if filter.in_doubt {
@@ -268,7 +283,11 @@ impl Store {
         let tests = [
             (" AND ended_as IS NULL AND due_at IS NULL", filter.status == Some(Status::Succeeded)),
             (" AND due_at + 0 IS NOT NULL", filter.is_live()),
-            (" AND link || '' IS NOT NULL", filter.with_page),
+            (" AND link || '' IS NOT NULL", filter.live_with_page),
+            (
+                " AND link || '' IS NOT NULL AND COALESCE(ended_as, '') <> 'pending'",
+                filter.decided_on_page,
+            ),
             (" AND held_until + 0 = 9223372036854775807 AND due_at IS NULL", filter.in_doubt),
         ];
         sql.extend(tests.into_iter().filter(|(_, applies)| *applies).map(|(test, _)| test));
@@ -279,7 +298,7 @@ impl Store {
 
 impl RequestFilter<'_> {
     fn is_live(&self) -> bool {
-        self.live || self.status.is_some_and(Status::is_live)
+        self.live_with_page || self.status.is_some_and(Status::is_live)
     }
 }
 

@@ -18,7 +18,7 @@ request_types! {
         /// Only the runs in doubt: they failed or have an unknown outcome, and hold back their action.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         pub in_doubt: bool,
-        /// Only those that needed a signature at some time.
+        /// Only those that needed a signature, and are no longer pending.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         pub needed_people: bool,
         /// Begin with the newest request, and not the oldest.

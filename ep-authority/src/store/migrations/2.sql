@@ -26,12 +26,12 @@ CREATE TABLE deliveries (
 -- The runs in doubt. Each is held for ever, and is not running.
 CREATE INDEX requests_in_doubt ON requests (seq) WHERE held_until = 9223372036854775807 AND due_at IS NULL;
 
--- `action_tag` is a short hash of the action's name. `ended_as` is the status of a request that is over,
--- unless it succeeded. `seq + 0`, here and below, leaves the planner one index that gives a query its order.
+-- `action_tag` is a short hash of the action's name. `ended_as` is the status, unless that is approved, running or
+-- succeeded, as an allowed call's are. `seq + 0`, here and below, leaves the planner one index that gives a query its order.
 ALTER TABLE requests ADD COLUMN action_tag BIGINT;
 ALTER TABLE requests ADD COLUMN ended_as TEXT;
 CREATE INDEX requests_by_ending ON requests (ended_as, (seq + 0)) WHERE ended_as IS NOT NULL;
-CREATE INDEX requests_with_page ON requests ((seq + 0)) WHERE link IS NOT NULL;
+CREATE INDEX requests_decided_on_page ON requests ((seq + 0)) WHERE link IS NOT NULL AND COALESCE(ended_as, '') <> 'pending';
 
 -- Everyone who has had a part in the request whose first entry is `seq`, until it is erased.
 CREATE TABLE request_people (
@@ -49,7 +49,15 @@ CREATE TABLE inbox (
     seq BIGINT NOT NULL,
     PRIMARY KEY (awaited, agent, due_at, seq)
 ) CLUSTERED;
-CREATE INDEX inbox_by_request ON inbox (seq);
+CREATE INDEX inbox_by_request ON inbox (seq, awaited);
+
+-- A short hash of each word of a request that is in the inbox.
+CREATE TABLE inbox_words (
+    tag BIGINT NOT NULL,
+    seq BIGINT NOT NULL,
+    PRIMARY KEY (tag, seq)
+) CLUSTERED;
+CREATE INDEX inbox_words_by_request ON inbox_words ((seq + 0));
 
 -- Who is signed in to the pages. A row outlives its session, so that a sign-in cannot be replayed.
 CREATE TABLE sessions (

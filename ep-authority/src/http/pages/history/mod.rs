@@ -64,7 +64,7 @@ impl Filter {
             .newest_first(true)
             .limit(Some(PAGE_ROWS))
             .from(page_number(self.from.as_deref())?)
-            .needed_people(self.all.is_none())
+            .needed_people(self.all.is_none() && self.status != Some(Status::Pending))
             .status(self.status)
             .action(self.action.clone())
             .agent(self.agent.clone())
@@ -105,7 +105,7 @@ fn render(authority: &Authority, reader: &Reader, filter: &Filter) -> Result<Doc
     authority.read(|txn| {
         let mut endings = Vec::new();
         if !person.is_guest() && !filter.is_narrowed() && filter.from.is_none() {
-            endings = txn.store.newest_endings(filter.all.is_none(), PLOTTED)?;
+            endings = txn.store.newest_decisions(filter.all.is_none(), PLOTTED)?;
         }
         let is_frozen = txn.settings.frozen_at.is_some();
         Ok(page::page(reader, filter, &found, &plot::plot(&endings), is_frozen))

@@ -116,7 +116,7 @@ async fn reject(visit: Visit, Query(filter): Query<Filter>, Form(form): Form<Rej
         if let Some(agent) = &form.all_from {
             let entries = authority.read(|txn| {
                 let scope = filter.scope(reader);
-                Ok(txn.store.inbox_entries(&scope, Some(agent), Place::default(), MAX_REJECTED)?)
+                Ok(txn.store.inbox_entries(&scope, agent, Place::default(), MAX_REJECTED)?)
             })?;
             ids = entries.into_iter().map(|entry| entry.id).collect();
             ids.retain(|id| Some(id.time().millis()) <= form.seen_at);

@@ -76,7 +76,7 @@ pub(super) fn page(
         }
         @if main.next.is_some() || filter.from.is_some() {
             nav #paging .paging aria-label="Pages" {
-                @if filter.from.is_some() { a href=(view(filter.view)) { "Most urgent" } }
+                @if filter.from.is_some() { a href=(view(filter.view)) { "First page" } }
                 @if let Some(next) = &main.next {
                     a rel="next" href=(next.url(reader)) { @if filter.search.is_some() { "Search further" } @else { "Next page" } }
                 }
@@ -198,10 +198,10 @@ fn number(Count { at_least, is_exact }: Count) -> String {
 
 fn why_empty(section: &Section) -> &'static str {
     match section.filter {
-        Filter { search: Some(_), .. } if section.next.is_some() => {
-            "None of the most urgent matches."
+        Filter { search: Some(_), .. } if section.next.is_some() => "None of the oldest matches.",
+        Filter { search: Some(_), .. } => {
+            "Nothing that is waiting matches. A search finds whole words."
         }
-        Filter { search: Some(_), .. } => "Nothing that is waiting matches.",
         Filter { from: Some(_), .. } => "Nothing more is waiting.",
         Filter { view: Some(View::Doubts), .. } => "No run is in doubt.",
         _ => "Nothing is waiting. New requests appear here by themselves.",
