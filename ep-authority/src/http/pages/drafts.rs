@@ -28,7 +28,7 @@ pub(super) fn withdrawal(page: &ApprovalPage) -> Option<Markup> {
 pub(super) fn proposal(page: &ApprovalPage, grant: &Grant, reader: &Reader) -> Markup {
     let is_pending = page.request.status == Status::Pending;
     let may_change = page.related.origin.as_ref().is_some_and(|origin| origin.is_delegable)
-        && !(is_pending && !page.request.approvals.is_empty());
+        && (!is_pending || page.request.approvals.is_empty());
     html! {
         @if is_pending {
             @for warning in grant.limits.warnings(&page.related.once_arguments) { p.notice.warning { (warning) } }
