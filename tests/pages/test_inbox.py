@@ -152,7 +152,12 @@ def test_several_are_rejected_at_once_while_an_agent_is_busy(team):
 def test_strangers_text_stays_text_in_every_list(team):
     hostile = "<img/src=x>"
     Bot(team.server, hostile).run(hostile, **{hostile: hostile})
-    for path in ["/inbox", "/inbox?search=<img/src=x>", "/inbox?agent=<img/src=x>", "/history"]:
+    for path in [
+        "/inbox",
+        "/inbox?search=<img/src=x>",
+        "/inbox?agent=<img/src=x>",
+        "/history?all=1",
+    ]:
         team.dana.goto(team.url + path)
         expect(team.dana.locator(".requests")).to_contain_text(hostile)
         assert team.dana.locator("img").count() == 0

@@ -2969,7 +2969,7 @@ export interface Api {
     in_doubt?: boolean;
     /** The most requests in the page, from 1 to 1,000. The default is 100. */
     limit?: number | null;
-    /** Only those that needed a signature at some time. */
+    /** Only those that needed a signature, and are no longer pending. */
     needed_people?: boolean;
     /** Begin with the newest request, and not the oldest. */
     newest_first?: boolean;

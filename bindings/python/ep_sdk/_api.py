@@ -545,7 +545,7 @@ class Api:
 
         limit: The most requests in the page, from 1 to 1,000. The default is 100.
 
-        needed_people: Only those that needed a signature at some time.
+        needed_people: Only those that needed a signature, and are no longer pending.
 
         newest_first: Begin with the newest request, and not the oldest.
 
@@ -2970,7 +2970,7 @@ class AsyncApi:
 
         limit: The most requests in the page, from 1 to 1,000. The default is 100.
 
-        needed_people: Only those that needed a signature at some time.
+        needed_people: Only those that needed a signature, and are no longer pending.
 
         newest_first: Begin with the newest request, and not the oldest.
 
