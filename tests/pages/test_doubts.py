@@ -1,4 +1,4 @@
-"""Runs in doubt: finding them, settling them by a signature, and what their pages say afterwards."""
+"""Runs in doubt: finding them, settling them, and what their pages say afterwards."""
 
 from browsing import press
 from harness import eventually, http, kill, protect

@@ -1,4 +1,4 @@
-"""Every kind of page, at two widths: it fits, it is accessible, and the keyboard reaches all of it."""
+"""Every kind of page, at two widths: it fits, is accessible, and works by keyboard."""
 
 import os
 from pathlib import Path
@@ -12,8 +12,9 @@ from servers import Bot
 # Set this to a folder, to get a picture of each page.
 PICTURES = os.environ.get("EP_PAGE_PICTURES")
 WIDTHS = {"phone": {"width": 360, "height": 740}, "desktop": {"width": 1200, "height": 800}}
-UNREACHED = """() => [...document.querySelectorAll("a[href], button, input, select, textarea, summary")]
-    .filter(it => it.checkVisibility({ visibilityProperty: true }) && !it.dataset.reached && it.type != "radio")
+UNREACHED = """() => [...document.querySelectorAll("a[href],button,input,select,textarea,summary")]
+    .filter(it => it.checkVisibility({ visibilityProperty: true }))
+    .filter(it => !it.dataset.reached && it.type != "radio")
     .map(it => it.outerHTML)"""
 
 
