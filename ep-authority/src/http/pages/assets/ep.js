@@ -112,8 +112,9 @@ function patch(old, next) {
   /** @type {Map<string, ChildNode[]>} */
   const unused = new Map();
   for (const child of [...old.childNodes].toReversed()) {
-    const key = keyOf(child);
-    unused.get(key)?.push(child) ?? unused.set(key, [child]);
+    const alike = unused.get(keyOf(child)) ?? [];
+    alike.push(child);
+    unused.set(keyOf(child), alike);
   }
   const pairs = [...next.childNodes].map((child) => ({ child, kept: unused.get(keyOf(child))?.pop() }));
   for (const child of [...unused.values()].flat()) child.remove();
