@@ -107,7 +107,7 @@ fn resolving_takes_effect_with_its_signature() {
 
         assert_eq!(world.sign(&dana, &chosen).unwrap(), Status::Succeeded);
         assert_eq!(code(world.sign(&dana, &contrary)), Code::WrongStatus);
-        assert_eq!(world.operator.page(&contrary).unwrap().request.status, Status::Cancelled);
+        assert_eq!(world.operator.get(&contrary).unwrap().status, Status::Cancelled);
         assert_eq!(world.ask(&refund(1, 40)).status, expected);
         assert_eq!(
             code(world.operator.resolve(&run, false, None, AdminApproval::Recovery)),
