@@ -92,7 +92,8 @@ class Office:
         return len(self.done) == 6
 
     def answer_requests(self):
-        waiting = [each for each in self.gate.lines("pending") if each["action"] == ACTION]
+        listed = self.gate.lines("pending")
+        waiting = [it for it in listed if (it["action"], it["status"]) == (ACTION, "pending")]
         for request in waiting[-6:]:
             if self.dice.random() < 0.2:
                 self.gate.run("reject", request["id"])

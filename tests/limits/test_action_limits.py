@@ -105,13 +105,12 @@ def test_nesting_far_past_the_limit_overflows_no_stack(gate):
     assert "64 deep" in gate.run(*protect(nested(40_000)), expect=2).stderr
 
 
-def test_the_inbox_shows_the_oldest_200(api):
+def test_the_inbox_shows_30_requests_and_finds_the_rest(api):
     for name in names(200, "early-"):
         api.ask({}, name)
-    inbox = api.call(f"{V1}/inbox", key=api.key("root", "--admin"))[1]["url"]
-    assert "oldest" not in page_at(inbox)
     api.ask({}, "latecomer")
+    inbox = api.call(f"{V1}/inbox", key=api.key("root", "--admin"))[1]["url"]
     page = page_at(inbox)
-    assert "the oldest 200" in page and "latecomer" not in page
-    assert all(name in page for name in names(200, "early-"))
+    assert (page.count('type="checkbox"'), "All 100+ from" in page) == (30, True)
+    assert page_at(inbox + "?search=latecomer").count('type="checkbox"') == 1
     assert len(api.gate.lines("pending")) == 201
