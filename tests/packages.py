@@ -73,8 +73,9 @@ def signing_everything(gate):
     def sign():
         while not done.wait(0.1):
             for request in gate.lines("pending"):
-                person.approve(request["url"])
-                signed.append(request["id"])
+                if request["status"] == "pending":
+                    person.approve(request["url"])
+                    signed.append(request["id"])
 
     thread = threading.Thread(target=sign)
     thread.start()
