@@ -11,6 +11,7 @@ mod past_once;
 mod pattern;
 mod signed;
 mod signer;
+mod staff;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
