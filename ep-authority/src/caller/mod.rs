@@ -72,7 +72,8 @@ impl Authority {
 
     /// [`Authority::operator`], for a page that acts for `person`, whom the ledger then names. The page
     /// must have checked that they may do this.
-    pub(crate) fn operator_for(&self, person: Option<ApproverId>) -> Caller {
+    #[doc(hidden)]
+    pub fn operator_for(&self, person: Option<ApproverId>) -> Caller {
         self.caller(Identity::Operator(person))
     }
 

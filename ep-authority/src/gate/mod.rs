@@ -2,6 +2,7 @@
 //!
 //! Start at `decide`, which takes an agent's call from the ask to the commit.
 
+mod clock;
 pub(crate) mod correct;
 pub(crate) mod decide;
 pub(crate) mod evidence;

@@ -97,20 +97,7 @@ impl<'a> StallCheck<'a> {
         self.progress = Moment::at(store.now);
         self.has_extended = true;
 
-        let until = store.now + LEASE;
-        let ids = store.request_ids_due(since, until)?;
-        store.prefetch(ids.iter().map(Key::request))?;
-        for id in &ids {
-            let mut request = match store.request_state(Lookup::Id(id)) {
-                Ok(None) | Err(Unavailable::Corrupt(_)) => continue,
-                Ok(Some(request)) => request,
-                Err(error) => return Err(error),
-            };
-            if request.extend_lease(until) {
-                store.put_request(&mut request)?;
-            }
-        }
-        Ok(())
+        store.extend_leases(since, store.now + LEASE)
     }
 
     /// Notes that the transaction failed.
@@ -137,6 +124,25 @@ impl<'a> StallCheck<'a> {
         } else if has_written || self.has_extended {
             state.failing_since = None;
         }
+    }
+}
+
+impl Store {
+    /// Extends each lease that was alive at `since` to at least `until`.
+    pub(crate) fn extend_leases(&mut self, since: Timestamp, until: Timestamp) -> Result<()> {
+        let ids = self.request_ids_due(since, until)?;
+        self.prefetch(ids.iter().map(Key::request))?;
+        for id in &ids {
+            let mut request = match self.request_state(Lookup::Id(id)) {
+                Ok(None) | Err(Unavailable::Corrupt(_)) => continue,
+                Ok(Some(request)) => request,
+                Err(error) => return Err(error),
+            };
+            if request.extend_lease(until) {
+                self.put_request(&mut request)?;
+            }
+        }
+        Ok(())
     }
 }
 
