@@ -47,7 +47,7 @@
 //! | `replay` | Frameworks' events, and runs read back from the ledger |
 //! | `upstream` | The reference implementation's routes, translated to the same gate |
 //! | `http` | The listener, the pages and the API |
-//! | `setup` | Opening, upgrading, moving and backing up a gate |
+//! | `setup` | Opening, upgrading, moving, inspecting and backing up a gate |
 
 mod admin;
 mod api_keys;
@@ -89,4 +89,5 @@ pub use http::pages;
 pub use http::server;
 pub use offload::time_limit;
 pub use replay::framework_events;
+pub use setup::inspect::{GateState, Inspection};
 pub use trust::probe::run_probe;

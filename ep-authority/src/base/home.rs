@@ -27,6 +27,7 @@ impl Home {
     const DATABASE: &str = "database.json";
     const BACKUP: &str = "backup.json";
     const SERVER_LOCK: &str = "server.lock";
+    pub(crate) const PAGES_LOCK: &str = "pages.lock";
 
     /// Opens the home at `path`, creating the folder if necessary.
     pub(crate) fn open(path: &Path) -> Result<Self, Unavailable> {
@@ -35,6 +36,11 @@ impl Home {
             make_private_folder(&path).map(|()| Self(path))
         };
         open().map_err(Unavailable::io(format_args!("use {} as the home", path.display())))
+    }
+
+    /// The home at `path`, which need not exist. Nothing is created or changed.
+    pub(crate) fn at(path: &Path) -> Self {
+        Self(std::path::absolute(path).unwrap_or_else(|_| path.to_owned()))
     }
 
     pub(crate) fn path(&self) -> &Path {
@@ -91,7 +97,12 @@ impl Home {
 
     /// Whether an `ep serve` of this home is running.
     pub(crate) fn has_server(&self) -> Result<bool, Unavailable> {
-        Ok(self.0.join(Self::SERVER_LOCK).exists() && self.try_lock(Self::SERVER_LOCK)?.is_none())
+        self.is_locked(Self::SERVER_LOCK)
+    }
+
+    /// Whether a process holds a lock on the file `name`.
+    pub(crate) fn is_locked(&self, name: &str) -> Result<bool, Unavailable> {
+        Ok(self.0.join(name).exists() && self.try_lock(name)?.is_none())
     }
 
     /// Reads the gate's root secret from `keys.json`.

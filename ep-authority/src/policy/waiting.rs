@@ -26,6 +26,15 @@ impl Among {
         Ok(self.newest(txn)?.filter(|request| request.status() == Status::Pending))
     }
 
+    /// The id of [`Among::waiting`], for a reader. It records no expiry.
+    pub(crate) fn peek_waiting(self, txn: &mut Txn<'_>) -> Result<Option<RequestId>, Unavailable> {
+        let Some(mut request) = txn.store.request_of_call(self.call_key(txn))? else {
+            return Ok(None);
+        };
+        request.advance(txn.now);
+        Ok((request.status() == Status::Pending).then(|| request.id().clone()))
+    }
+
     pub(crate) fn set_newest(self, txn: &mut Txn<'_>, id: &RequestId) -> Result<(), Unavailable> {
         txn.store.put_call(self.call_key(txn), id)
     }

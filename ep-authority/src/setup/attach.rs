@@ -118,11 +118,9 @@ fn require_same_gate(
     attached: &AttachedDatabase,
 ) -> Result<Settings, Unavailable> {
     let settings = database.begin(TxnMode::Read)?.settings()?;
-    settings.filter(|settings| settings.gate == attached.gate).ok_or_else(|| {
-        Unavailable::corrupt(
-            "the database is empty, or holds another gate than the one that this home knows",
-        )
-    })
+    settings
+        .filter(|settings| settings.gate == attached.gate)
+        .ok_or_else(|| Unavailable::corrupt(bootstrap::OTHER_GATE))
 }
 
 /// Returns the settings of the gate in `database`, after creating one if it is empty.

@@ -17,17 +17,24 @@ use crate::setup::backup;
 use crate::store::{Database, Settings, Sqlite, Store, TxnMode, fingerprint};
 use crate::{Site, Unavailable, erasure};
 
+// The ways in which a home and its store can fail to belong together.
+pub(super) const LOST_STORE: &str = "store.db is missing or empty, though the home has keys";
+pub(super) const LOST_TABLES: &str = "store.db has lost its tables";
+pub(super) const LOST_KEYS: &str = "keys.json is missing, or belongs to another store";
+pub(super) const OTHER_GATE: &str =
+    "the database is empty, or holds another gate than the one that this home knows";
+
 /// Opens the SQLite store in `home`, creating or upgrading it if necessary. Returns it with the
 /// gate's root secret.
 pub(crate) fn open_local_store(home: &Home) -> Result<(Sqlite, Secret), Unavailable> {
     let root = home.read_root()?;
     if root.is_some() && !home.has_store() {
         // Starting afresh would forget what has already run.
-        return Err(Unavailable::corrupt("store.db is missing or empty, though the home has keys"));
+        return Err(Unavailable::corrupt(LOST_STORE));
     }
     let database = backup::open_store(home)?;
     if root.is_some() && database.begin(TxnMode::Read)?.format()? == 0 {
-        return Err(Unavailable::corrupt("store.db has lost its tables"));
+        return Err(Unavailable::corrupt(LOST_TABLES));
     }
     upgrade(&database, root.as_ref())?;
 
@@ -35,7 +42,7 @@ pub(crate) fn open_local_store(home: &Home) -> Result<(Sqlite, Secret), Unavaila
     let root = match (settings, root) {
         (Some(settings), Some(root)) if settings.gate == fingerprint(&root) => root,
         (Some(_), _) => {
-            return Err(Unavailable::corrupt("keys.json is missing, or belongs to another store"));
+            return Err(Unavailable::corrupt(LOST_KEYS));
         }
         (None, root) => {
             let root = match root {

@@ -4,6 +4,7 @@
 mod attach;
 mod backup;
 mod bootstrap;
+pub(crate) mod inspect;
 
 use std::path::Path;
 

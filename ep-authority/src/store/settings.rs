@@ -110,6 +110,15 @@ impl Store {
         )
     }
 
+    /// The time by the database's own clock, if it has one apart from this machine's.
+    pub(crate) fn database_time(&mut self) -> Result<Option<Timestamp>> {
+        if !self.transaction.is_remote() {
+            return Ok(None);
+        }
+        let sql = "SELECT CAST(EXTRACT(EPOCH FROM clock_timestamp()) * 1000 AS BIGINT)";
+        Ok(self.first(sql, &[])?.and_then(|row| row.time(0)))
+    }
+
     /// The settings, or `None` if the store has no gate yet.
     pub(crate) fn settings(&mut self) -> Result<Option<Settings>> {
         Ok(self.cached_records(SETTINGS.key([]))?.pop())

@@ -18,6 +18,7 @@ use tokio::time::{sleep, timeout};
 use super::inbox::review::review_while_read;
 use super::routes::router;
 use crate::admin::site::move_site;
+use crate::base::home::Home;
 use crate::base::random;
 use crate::http::async_gate::AsyncGate;
 use crate::http::listener;
@@ -176,7 +177,7 @@ impl Reservation {
     /// If an unrelated program has the port, the pages move to another, because a link must never
     /// lead to that program.
     fn try_acquire(authority: &Authority) -> Result<Option<Self>, Error> {
-        let Some(lock) = authority.shared.home.try_lock("pages.lock")? else { return Ok(None) };
+        let Some(lock) = authority.shared.home.try_lock(Home::PAGES_LOCK)? else { return Ok(None) };
         let Some(port) = embedded_port(authority)? else { return Ok(None) };
         let cannot_listen = |port| Unavailable::io(format!("listen at localhost:{port}"));
         match listener::listen_with_retry(

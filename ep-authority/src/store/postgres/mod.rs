@@ -26,6 +26,9 @@ use crate::{Error, Unavailable};
 
 const READERS: usize = 6;
 
+const FIND_FORMAT_TABLE: &str =
+    "SELECT 'it exists' FROM pg_tables WHERE schemaname = 'ep' AND tablename = 'format'";
+
 /// Creates the tables for the store's format, and for a name that is unique to this database.
 const BOOKKEEPING: &str = "
     CREATE TABLE IF NOT EXISTS format (version BIGINT PRIMARY KEY);
@@ -41,12 +44,9 @@ pub(crate) struct Postgres {
 impl Postgres {
     /// Connects to `url`, and creates the schema if it is missing.
     pub(crate) fn open(url: &str) -> std::result::Result<Self, Error> {
-        let connector = Arc::new(Connector::new(url)?);
-        let database = Self { connector, readers: Pool::new(READERS), writer: Pool::new(1) };
+        let database = Self::at(url)?;
         let mut first = database.connection(TxnMode::Read)?;
-        let find_format_table =
-            "SELECT 'it exists' FROM pg_tables WHERE schemaname = 'ep' AND tablename = 'format'";
-        if first.query(find_format_table)?.is_empty() {
+        if first.query(FIND_FORMAT_TABLE)?.is_empty() {
             let schema =
                 first.query("SELECT 'it exists' FROM pg_namespace WHERE nspname = 'ep'")?;
             // An administrator may have created the schema, for a role that lacks the right to.
@@ -57,6 +57,18 @@ impl Postgres {
             first.exchange(&script, &[], RESPONSE_TIMEOUT).map_err(Unavailable::from)?;
         }
         Ok(database)
+    }
+
+    /// Connects to `url`, and returns `None` instead of creating the schema.
+    pub(crate) fn open_existing(url: &str) -> std::result::Result<Option<Self>, Error> {
+        let database = Self::at(url)?;
+        let is_empty = database.connection(TxnMode::Read)?.query(FIND_FORMAT_TABLE)?.is_empty();
+        Ok((!is_empty).then_some(database))
+    }
+
+    fn at(url: &str) -> std::result::Result<Self, Error> {
+        let connector = Arc::new(Connector::new(url)?);
+        Ok(Self { connector, readers: Pool::new(READERS), writer: Pool::new(1) })
     }
 
     /// The random name that tells this database from every other.

@@ -25,8 +25,7 @@ impl Sqlite {
     /// If the file at `path` is marked, removes any log beside it and then the mark. Returns
     /// whether it was marked.
     pub(crate) fn unmark_backup(path: &Path) -> Result<bool> {
-        // A file that cannot be read is reported when it is opened.
-        if read_mark(path).ok() != Some(MARK) {
+        if !is_marked(path) {
             return Ok(false);
         }
         for suffix in ["-wal", "-shm"] {
@@ -46,14 +45,19 @@ impl Sqlite {
     }
 }
 
-/// Reads the mark. `immutable` makes SQLite ignore any log. Opening the file without SQLite would
-/// drop the locks that this process has on it.
-fn read_mark(path: &Path) -> rusqlite::Result<i32> {
+/// Reads the mark. A file that cannot be read is reported when it is opened.
+pub(super) fn is_marked(path: &Path) -> bool {
+    let read = |file: Connection| file.query_row("PRAGMA application_id", [], |row| row.get(0));
+    open_immutable(path).and_then(read).is_ok_and(|mark: i32| mark == MARK)
+}
+
+/// Opens the file for reading. `immutable` makes SQLite ignore any log. Opening the file without SQLite
+/// would drop the locks that this process has on it.
+pub(super) fn open_immutable(path: &Path) -> rusqlite::Result<Connection> {
     let escaped = path.as_os_str().as_encoded_bytes().iter().map(|byte| format!("%{byte:02X}"));
     let uri = format!("file:{}?immutable=1", String::from_iter(escaped));
     let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
-    Connection::open_with_flags(uri, flags)?
-        .query_row("PRAGMA application_id", [], |row| row.get(0))
+    Connection::open_with_flags(uri, flags)
 }
 
 /// Writes the mark to the file itself, and not to a log.

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use rusqlite::OpenFlags;
 
+use super::backup_mark::{is_marked, open_immutable};
 use crate::store::cache::RowCache;
 use crate::store::pool::Reusable;
 
@@ -51,6 +52,17 @@ impl Connection {
         }))?;
         sqlite.set_prepared_statement_cache_capacity(128);
         sqlite.execute_batch(SESSION)?;
+        Ok(Self { sqlite, last_commit: None })
+    }
+
+    /// An ordinary reader would create a log, and leave it behind. So a file that has none, or that is
+    /// a backup beside a stale one, is read as immutable.
+    pub(super) fn open_read_only(path: &Path) -> rusqlite::Result<Self> {
+        let sqlite = if path.with_extension("db-wal").exists() && !is_marked(path) {
+            rusqlite::Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?
+        } else {
+            open_immutable(path)?
+        };
         Ok(Self { sqlite, last_commit: None })
     }
 }

@@ -31,6 +31,7 @@ const CHECKPOINT_WAIT: Duration = Duration::from_secs(2);
 #[derive(Clone)]
 pub(crate) struct Sqlite {
     path: Arc<Path>,
+    connect: fn(&Path) -> rusqlite::Result<Connection>,
     readers: Arc<Pool<Connection>>,
     writer: Arc<Pool<Connection>>,
     checkpointer: Arc<Pool<Connection>>,
@@ -45,13 +46,23 @@ impl Sqlite {
         if !path.exists() {
             files::touch_private(path).map_err(Unavailable::io("create the store"))?;
         }
-        Ok(Self {
+        Ok(Self::with(path, Connection::open))
+    }
+
+    /// Opens the database at `path` for reading, in a way that creates and changes no file.
+    pub(crate) fn open_read_only(path: &Path) -> Self {
+        Self::with(path, Connection::open_read_only)
+    }
+
+    fn with(path: &Path, connect: fn(&Path) -> rusqlite::Result<Connection>) -> Self {
+        Self {
             path: path.into(),
+            connect,
             readers: Pool::new(READERS),
             writer: Pool::new(1),
             checkpointer: Pool::new(1),
             is_checkpointing: Arc::default(),
-        })
+        }
     }
 
     /// Starts a transaction. A writer also gets this process's last commit, if there has been none since.
@@ -76,7 +87,7 @@ impl Sqlite {
     }
 
     fn acquire(&self, pool: &Arc<Pool<Connection>>) -> Result<Pooled<Connection>> {
-        pool.acquire(|| Connection::open(&self.path).map_err(|error| self.failure(error)))
+        pool.acquire(|| (self.connect)(&self.path).map_err(|error| self.failure(error)))
     }
 
     /// The error for a failure to start a transaction. It names any process that has the store locked.
