@@ -9,12 +9,9 @@ use std::time::{Duration, Instant};
 
 use common::{BenchResult, EP, median, peak_kilobytes};
 use ep_authority::{Authority, Caller, random_secret};
-use ep_core::api::{Approve, Ask, Begin, GetChallenge, GetSheet, ListRequests, Report};
-use ep_core::api::{Enrol, Invite, SignedChallenge};
-use ep_core::base::keys::KeyClass;
-use ep_core::evidence::signature::Signature;
-use ep_core::evidence::webauthn::SoftwareAuthenticator;
-use ep_core::gate::{Draft, Outcome, Status};
+use ep_client::internal::SoftwareApprover;
+use ep_core::api::{Ask, Begin, GetSheet, Invite, ListRequests, Report};
+use ep_core::gate::{Outcome, Status};
 use ep_core::{Action, Timestamp};
 use serde_json::json;
 
@@ -94,11 +91,12 @@ impl Gate {
             Ok(agent.call(Report::new(run.id, lease, Outcome::Succeeded)).map(drop)?)
         };
 
-        let passkey = gate.enrol_alice()?;
+        let alice = SoftwareApprover::enrol(&gate.authority, Invite::new("alice".parse()?))?;
         for id in 0..PAGE {
             let args = json!({ "id": id });
             bot.call(Ask::new(Action::new("drop", &args)?))?;
-            gate.sign(&passkey, &bot.call(Ask::new(Action::new("wire", &args)?))?)?;
+            let link = bot.call(Ask::new(Action::new("wire", &args)?))?.link();
+            alice.sign(bot.call(GetSheet::new(link.ok_or("it has no page")?))?, None)?;
             pay(&rare)?;
             (0..5).try_for_each(|_| pay(&bot))?;
         }
@@ -108,31 +106,6 @@ impl Gate {
             callers.into_iter().try_for_each(|each| each.join().or(Err("a caller panicked"))?)
         })?;
         Ok(gate)
-    }
-
-    fn enrol_alice(&self) -> BenchResult<SoftwareAuthenticator> {
-        let site = self.authority.site()?;
-        let passkey = SoftwareAuthenticator::new(&random_secret()?, site.rp_id(), site.origin())?;
-        let invitation = self.authority.operator().call(Invite::new("alice".parse()?))?;
-        let registration = passkey.register(&invitation.challenge)?;
-        self.authority.anyone().call(Enrol::new(invitation.token, registration))?;
-        Ok(passkey)
-    }
-
-    fn sign(
-        &self,
-        passkey: &SoftwareAuthenticator,
-        request: &ep_core::gate::RequestView,
-    ) -> BenchResult<()> {
-        let anyone = self.authority.anyone();
-        let page = anyone.call(GetSheet::new(request.link().ok_or("it has no page")?))?;
-        let draft = Draft { approver: "alice".parse()?, comment: None, shown: page.shown };
-        let challenge =
-            anyone.call(GetChallenge::new(page.link.clone(), draft.clone(), KeyClass::Passkey))?;
-        let signature = Signature::Passkey(passkey.sign(&challenge.digest));
-        let signed =
-            SignedChallenge::new(draft, challenge.issued_at, passkey.public_key().id(), signature);
-        Ok(anyone.call(Approve::new(page.link, signed)).map(drop)?)
     }
 
     /// The time until a page's worth of requests has been found, or there are no more.

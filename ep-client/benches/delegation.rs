@@ -4,15 +4,11 @@
 use std::error::Error;
 use std::time::{Duration, Instant};
 
-use ep_authority::{Authority, random_secret};
-use ep_client::Client;
-use ep_client::api::{self, SignedChallenge};
+use ep_authority::Authority;
 use ep_client::delegation::Bounds;
+use ep_client::internal::SoftwareApprover;
+use ep_client::{Client, api};
 use ep_core::DelegationId;
-use ep_core::base::keys::KeyClass;
-use ep_core::evidence::signature::Signature;
-use ep_core::evidence::webauthn::SoftwareAuthenticator;
-use ep_core::gate::Draft;
 use serde_json::json;
 
 const BATCHES: usize = 41;
@@ -37,10 +33,10 @@ fn main() -> Fallible<()> {
     std::fs::write(home.path().join("policy.toml"), POLICY)?;
     let ep = Client::builder().home(home.path()).build()?;
     let authority = Authority::open(home.path())?;
-    let passkey = enrol(&authority)?;
+    let approver = SoftwareApprover::enrol(&authority, api::Invite::new("approver".parse()?))?;
 
     let mut serial = 0;
-    let root = grant(&authority, &passkey)?;
+    let root = grant(&authority, &approver)?;
     let part =
         ep.send(api::Delegate::new("local".parse()?, Bounds::default()).parent(Some(root)))?.id;
     let mut batch = |name, under: Option<&DelegationId>| -> Fallible<Duration> {
@@ -58,7 +54,7 @@ fn main() -> Fallible<()> {
         Ok(started.elapsed() / CALLS)
     };
     for (stored, more) in [(1, 0), (10_000, 9_999)] {
-        (0..more).try_for_each(|_| grant(&authority, &passkey).map(drop))?;
+        (0..more).try_for_each(|_| grant(&authority, &approver).map(drop))?;
         let (mut allowed, mut granted, mut passed_on) = (Vec::new(), Vec::new(), Vec::new());
         for _ in 0..BATCHES {
             allowed.push(batch("payments.send", None)?);
@@ -80,16 +76,8 @@ fn median(mut times: Vec<Duration>) -> Duration {
     *times.select_nth_unstable(BATCHES / 2).1
 }
 
-fn enrol(authority: &Authority) -> Fallible<SoftwareAuthenticator> {
-    let (site, operator) = (authority.site()?, authority.operator());
-    let passkey = SoftwareAuthenticator::new(&random_secret()?, site.rp_id(), site.origin())?;
-    let invitation = operator.call(api::Invite::new("approver".parse()?))?;
-    operator.call(api::Enrol::new(invitation.token, passkey.register(&invitation.challenge)?))?;
-    Ok(passkey)
-}
-
 /// Makes and signs a grant that has every kind of limit.
-fn grant(authority: &Authority, passkey: &SoftwareAuthenticator) -> Fallible<DelegationId> {
+fn grant(authority: &Authority, approver: &SoftwareApprover) -> Fallible<DelegationId> {
     let bounds = Bounds {
         scope: vec!["payments.*".parse()?],
         uses: Some(1_000_000),
@@ -102,11 +90,5 @@ fn grant(authority: &Authority, passkey: &SoftwareAuthenticator) -> Fallible<Del
     let gate = authority.operator();
     let request = gate.call(api::ProposeGrant::new("local".parse()?, bounds))?;
     let page = gate.call(api::GetSheet::new(request.link().ok_or("it has no link")?))?;
-    let draft = Draft { approver: "approver".parse()?, comment: None, shown: page.shown };
-    let challenge =
-        gate.call(api::GetChallenge::new(page.link.clone(), draft.clone(), KeyClass::Passkey))?;
-    let signature = Signature::Passkey(passkey.sign(&challenge.digest));
-    let signed =
-        SignedChallenge::new(draft, challenge.issued_at, passkey.public_key().id(), signature);
-    Ok(gate.call(api::Approve::new(page.link, signed))?.granted.ok_or("nothing was granted")?.id)
+    Ok(approver.sign(page, None)?.granted.ok_or("nothing was granted")?.id)
 }

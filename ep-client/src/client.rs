@@ -23,6 +23,8 @@ pub struct Client {
     connection: Arc<Connection>,
     /// The delegation for calls that name none.
     pub(crate) delegation: Option<DelegationId>,
+    /// The agent's name at a test gate. It is `None` once the client is [pinned](Client::pinned).
+    pub(crate) test_agent: Option<Arc<ep_core::AgentName>>,
 }
 
 impl Client {
@@ -42,7 +44,13 @@ impl Client {
 
     pub(crate) fn on(gate: Arc<dyn Backend>, connection: Connection) -> Self {
         let heartbeat = Arc::new(Heartbeat::new(Arc::downgrade(&gate)));
-        Self { gate, heartbeat, connection: Arc::new(connection), delegation: None }
+        Self {
+            gate,
+            heartbeat,
+            connection: Arc::new(connection),
+            delegation: None,
+            test_agent: None,
+        }
     }
 
     /// Requests `action` without running it. The request may be approved, pending or refused.
@@ -53,33 +61,33 @@ impl Client {
     /// Consumes an approved request. `action` must be the one that was requested. If several threads
     /// or processes try, exactly one gets the permit.
     pub fn consume(&self, id: &RequestId, action: &Action) -> Result<Permit, Error> {
-        guard::consume(self, &Arc::new(action.clone()), id).map(Permit::hand_over)
+        guard::consume(&self.pinned(), &Arc::new(action.clone()), id).map(Permit::hand_over)
     }
 
     /// The current state of one of this agent's requests.
     pub fn get(&self, id: &RequestId) -> Result<RequestView, Error> {
-        Ok(self.gate.get(id)?)
+        Ok(self.pinned().gate.get(id)?)
     }
 
     /// Withdraws one of this agent's open requests.
     pub fn cancel(&self, id: &RequestId) -> Result<RequestView, Error> {
-        Ok(self.gate.cancel(id)?)
+        Ok(self.pinned().gate.cancel(id)?)
     }
 
     /// The receipt of a consumed request, or the signed refusal of a refused one.
     pub fn receipt(&self, id: &RequestId) -> Result<Json, Error> {
-        Ok(self.gate.receipt(id)?)
+        Ok(self.pinned().gate.receipt(id)?)
     }
 
     /// The signed record of how a run ended: an execution attestation if it succeeded, and otherwise
     /// an outcome notice.
     pub fn attestation(&self, id: &RequestId) -> Result<Json, Error> {
-        Ok(self.gate.attestation(id)?)
+        Ok(self.pinned().gate.attestation(id)?)
     }
 
     /// The public keys that verify this gate's receipts.
     pub fn pins(&self) -> Result<Pins, Error> {
-        Ok(self.gate.pins()?)
+        Ok(self.pinned().gate.pins()?)
     }
 
     /// The gate's folder, if the gate is embedded.
@@ -91,7 +99,8 @@ impl Client {
     /// delegations, commits and handshakes.
     pub fn send<O: Callable>(&self, operation: O) -> Result<O::Reply, Error> {
         let members = Json::from_serialize(&operation)?;
-        self.gate.require_support(&O::ROUTE, &members)?;
+        let client = self.pinned();
+        client.gate.require_support(&O::ROUTE, &members)?;
         if let Some(own) = &self.delegation
             && let Some(member) = O::ROUTE.delegation_member
             && members.get(member).is_null()
@@ -99,7 +108,7 @@ impl Client {
             let problem = format!("{member}: this client acts under {own}, so name that");
             return Err(InputError::new(problem).into());
         }
-        Ok(self.connection.call(operation)?)
+        Ok(client.connection.call(operation)?)
     }
 
     /// Fills in the client's delegation, unless the call names another.

@@ -7,10 +7,12 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use ep_core::api::{Address, Confidential, KEY_PREFIX};
-use ep_core::{ApproverId, DelegationId, InputError};
+use ep_core::{AgentName, ApproverId, DelegationId, InputError};
 
 use crate::backend::upstream::Upstream;
 use crate::http::Http;
+#[cfg(feature = "testing")]
+use crate::testing::redirect;
 use crate::{Client, Connection, Error};
 
 /// Upstream's hosted service. The address without `www` redirects, and redirects are never followed.
@@ -93,10 +95,6 @@ impl Location {
 #[must_use]
 pub struct Builder {
     location: Option<Result<Location, InputError>>,
-    #[cfg_attr(
-        not(feature = "embedded"),
-        expect(dead_code, reason = "a remote gate takes the agent's name from the key")
-    )]
     agent: Option<String>,
     approver: Option<String>,
     delegation: Option<String>,
@@ -114,7 +112,7 @@ impl Builder {
     }
 
     /// The name that policies and approvers see. The default is `EP_AGENT`, or else `local`.
-    /// A remote gate uses the key's name instead.
+    /// A remote gate uses the key's name instead, which a test gate cannot know.
     pub fn agent(self, name: impl Into<String>) -> Self {
         Self { agent: Some(name.into()), ..self }
     }
@@ -137,6 +135,7 @@ impl Builder {
     fn resolve(self) -> Result<Config, InputError> {
         #[cfg(feature = "embedded")]
         let wants_database = self.location.is_none() && variable("EP_DATABASE").is_some();
+        let agent = setting::<AgentName>(self.agent, "EP_AGENT");
         let gate = match self.location.unwrap_or_else(Location::from_environment)? {
             #[cfg(feature = "embedded")]
             Location::Home(home)
@@ -150,11 +149,7 @@ impl Builder {
             Location::Home(home) => {
                 let home = std::path::absolute(&home)
                     .map_err(|error| InputError::caused_by(error).within("the home"))?;
-                let agent = match setting(self.agent, "EP_AGENT")? {
-                    Some(agent) => agent,
-                    None => "local".parse()?,
-                };
-                Gate::Embedded(home, agent)
+                Gate::Embedded(home)
             }
             #[cfg(not(feature = "embedded"))]
             Location::Home(_) => return Err(no_embedded_gate()),
@@ -163,7 +158,14 @@ impl Builder {
                 Gate::Upstream(base, key, setting(self.approver, "EP_APPROVER")?)
             }
         };
-        Ok(Config { gate, delegation: setting(self.delegation, "EP_DELEGATION")? })
+        // A server ignores the name, so a wrong one is no error there.
+        let agent = if matches!(gate, Gate::Server(..) | Gate::Upstream(..)) {
+            agent.ok().flatten().filter(|name| *name != AgentName::operator())
+        } else {
+            agent?
+        };
+        let agent = agent.map_or_else(|| "local".parse(), Ok)?;
+        Ok(Config { gate, agent, delegation: setting(self.delegation, "EP_DELEGATION")? })
     }
 }
 
@@ -172,13 +174,15 @@ impl Builder {
 #[derive(Debug, Clone)]
 pub struct Config {
     gate: Gate,
+    /// The agent's name at an embedded gate or a test gate.
+    agent: AgentName,
     delegation: Option<DelegationId>,
 }
 
 #[derive(Debug, Clone)]
 enum Gate {
     #[cfg(feature = "embedded")]
-    Embedded(PathBuf, ep_core::AgentName),
+    Embedded(PathBuf),
     Server(Address, Confidential),
     Upstream(Address, Confidential, Option<ApproverId>),
 }
@@ -191,10 +195,18 @@ impl Config {
 
     /// See [`Builder::build`].
     pub fn open(&self) -> Result<Client, Error> {
+        #[cfg(feature = "testing")]
+        redirect::require_unforked()?;
         let mut client = match &self.gate {
+            #[cfg(feature = "testing")]
+            Gate::Embedded(home)
+                if let Some(gate) = redirect::Deferred::while_redirected(home, &self.agent)? =>
+            {
+                Client::on_own_gate(Connection::deferred(gate))
+            }
             #[cfg(feature = "embedded")]
-            Gate::Embedded(home, agent) => {
-                let caller = ep_authority::Authority::open(home)?.agent(agent.clone())?;
+            Gate::Embedded(home) => {
+                let caller = ep_authority::Authority::open(home)?.agent(self.agent.clone())?;
                 Client::on_own_gate(caller.into())
             }
             Gate::Server(base, key) => Client::on_own_gate(Connection::remote(base, &key.0)?),
@@ -205,7 +217,23 @@ impl Config {
             }
         };
         client.delegation.clone_from(&self.delegation);
+        client.test_agent = Some(Arc::new(self.agent.clone()));
         Ok(client)
+    }
+}
+
+impl Client {
+    /// This client, fixed to the gate that a call must use if it begins now: an open test gate, or else
+    /// the client's own. Every call begins here, and keeps the result until it has ended.
+    pub(crate) fn pinned(&self) -> Self {
+        #[cfg(feature = "testing")]
+        if let Some(mut client) = self.test_agent.as_deref().and_then(redirect::client_for) {
+            client.delegation.clone_from(&self.delegation);
+            return client;
+        }
+        let mut client = self.clone();
+        client.test_agent = None;
+        client
     }
 }
 

@@ -8,12 +8,20 @@ use ep_core::{Action, Remark};
 pub use crate::backend::Tags;
 pub use crate::config::{Config, home_from_environment, home_with_database};
 pub use crate::guard::{Attempt, Ending};
+#[cfg(feature = "embedded")]
+pub use crate::software_approver::SoftwareApprover;
 pub use crate::wait::{Deadline, Wait};
 use crate::{Call, Client, Connection, Error, Permit, guard};
 
 /// A client with the rights of `connection`, such as an operator's.
 pub fn client_on(connection: Connection) -> Client {
     Client::on_own_gate(connection)
+}
+
+/// The client that stands in for `client` at the open test gate, if there is one.
+pub fn test_client(client: &Client) -> Option<Client> {
+    let pinned = client.pinned();
+    (!Arc::ptr_eq(&pinned.gate, &client.gate)).then_some(pinned)
 }
 
 /// [`Client::call`], with all its tags given at once.
@@ -30,7 +38,8 @@ pub fn consume_if_approved(
     request: RequestView,
     action: &Action,
 ) -> Result<Permit, Error> {
-    guard::consume_if_approved(client, &Arc::new(action.clone()), request).map(Permit::hand_over)
+    guard::consume_if_approved(&client.pinned(), &Arc::new(action.clone()), request)
+        .map(Permit::hand_over)
 }
 
 /// Reports the outcome that a model claims for a run. See [`ReportClaim`](crate::api::ReportClaim).

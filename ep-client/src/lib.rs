@@ -41,6 +41,10 @@ mod http;
 #[doc(hidden)]
 pub mod internal;
 mod result;
+#[cfg(feature = "embedded")]
+mod software_approver;
+#[cfg(feature = "testing")]
+pub mod testing;
 mod wait;
 
 pub use backend::connection::{Callable, Connection};
@@ -61,4 +65,5 @@ pub use result::{DiscardResult, Keep, KeepResult, KeptResult};
 #[doc = include_str!("../../docs/commits.md")]
 #[doc = include_str!("../../docs/handshakes.md")]
 #[doc = include_str!("../../docs/registry.md")]
+#[cfg_attr(feature = "testing", doc = include_str!("../../docs/testing.md"))]
 struct Manual;

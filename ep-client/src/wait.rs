@@ -14,7 +14,8 @@ impl Client {
     /// Returns the request once it is no longer pending, or as it is after `timeout`.
     pub fn wait(&self, id: &RequestId, timeout: Duration) -> Result<RequestView, Error> {
         let deadline = Deadline::after(timeout);
-        Wait::until(self.get(id)?, deadline).finish(self)
+        let client = self.pinned();
+        Wait::until(client.get(id)?, deadline).finish(&client)
     }
 }
 

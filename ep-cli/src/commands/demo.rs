@@ -4,15 +4,11 @@ use std::cell::Cell;
 use std::fmt::Display;
 use std::time::{Duration, SystemTime};
 
+use ep_authority::Authority;
 use ep_authority::pages::Host;
-use ep_authority::{Authority, random_secret};
+use ep_client::internal::SoftwareApprover;
 use ep_client::{Action, Client, Code, Demands, Error, Evidence, Pins, RequestId, RequestView};
-use ep_core::ApproverId;
-use ep_core::api::{ApplyPolicy, Approve, Enrol, GetChallenge, Invite, SignedChallenge};
-use ep_core::base::keys::KeyClass;
-use ep_core::evidence::signature::Signature;
-use ep_core::evidence::webauthn::SoftwareAuthenticator;
-use ep_core::gate::Draft;
+use ep_core::api::{ApplyPolicy, Invite};
 use serde_json::{Value, json};
 
 use super::approver;
@@ -44,11 +40,11 @@ pub(crate) fn run(args: &Args, out: Output) -> CommandResult {
         "Its policy: payments up to 500 are allowed, larger ones need a person, db.* is denied.",
     )?;
     let _pages = if args.browser { Some(Host::start(&demo.authority)?) } else { None };
-    let authenticator = demo.enrol(args.browser)?;
+    let person = demo.enrol(args.browser)?;
     demo.allow()?;
     demo.deny()?;
     let request = demo.hold()?;
-    demo.sign(&request, authenticator.as_ref())?;
+    demo.sign(&request, person.as_ref())?;
     demo.refuse_altered(&request.id)?;
     demo.run_once()?;
     demo.verify(&request.id)?;
@@ -71,20 +67,17 @@ fn payment(amount: u64) -> Value {
 }
 
 impl Demo {
-    fn enrol(&self, in_browser: bool) -> Result<Option<SoftwareAuthenticator>, Failure> {
-        let enrolment = self.gate.call(Invite::new(APPROVER.parse()?))?;
+    fn enrol(&self, in_browser: bool) -> Result<Option<SoftwareApprover>, Failure> {
+        let invite = Invite::new(APPROVER.parse()?);
         if in_browser {
+            let enrolment = self.gate.call(invite)?;
             self.step("invited", "Become the approver: make a passkey at", &enrolment.url)?;
             return approver::await_enrolment(&self.gate, &enrolment, self.out).map(|_| None);
         }
-        let site = self.authority.site()?;
-        let authenticator =
-            SoftwareAuthenticator::new(&random_secret()?, site.rp_id(), site.origin())?;
-        self.gate
-            .call(Enrol::new(enrolment.token, authenticator.register(&enrolment.challenge)?))?;
+        let person = SoftwareApprover::enrol(&self.authority, invite)?;
         let caveat = "A software authenticator stands in for the person. `ep demo --browser` uses your passkey.";
         self.step("enrolled", format_args!("{APPROVER} enrols a passkey."), caveat)?;
-        Ok(Some(authenticator))
+        Ok(Some(person))
     }
 
     fn allow(&self) -> Result<(), Failure> {
@@ -117,12 +110,10 @@ impl Demo {
     fn sign(
         &self,
         request: &RequestView,
-        authenticator: Option<&SoftwareAuthenticator>,
+        person: Option<&SoftwareApprover>,
     ) -> Result<(), Failure> {
-        match authenticator {
-            Some(authenticator) => {
-                self.sign_in_software(&request.id, APPROVER.parse()?, authenticator)?
-            }
+        match person {
+            Some(person) => person.sign(self.gate.approval_page(&request.id)?, None).map(drop)?,
             None => self.step(
                 "asked",
                 "Read the request, and sign it, at",
@@ -137,29 +128,6 @@ impl Demo {
                 request.action_hash,
             ),
         }
-    }
-
-    fn sign_in_software(
-        &self,
-        id: &RequestId,
-        approver: ApproverId,
-        authenticator: &SoftwareAuthenticator,
-    ) -> Result<(), Failure> {
-        let page = self.gate.approval_page(id)?;
-        let draft = Draft { approver, comment: None, shown: page.shown };
-        let challenge = self.gate.call(GetChallenge::new(
-            page.link.clone(),
-            draft.clone(),
-            KeyClass::Passkey,
-        ))?;
-        let signature = Signature::Passkey(authenticator.sign(&challenge.digest));
-        let signed = SignedChallenge::new(
-            draft,
-            challenge.issued_at,
-            authenticator.public_key().id(),
-            signature,
-        );
-        Ok(self.gate.call(Approve::new(page.link, signed)).map(drop)?)
     }
 
     fn refuse_altered(&self, id: &RequestId) -> Result<(), Failure> {

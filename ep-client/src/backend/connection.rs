@@ -242,6 +242,8 @@ enum Transport {
     #[cfg(feature = "embedded")]
     Embedded(Caller),
     Remote(Http),
+    #[cfg(feature = "testing")]
+    Deferred(std::sync::Arc<crate::testing::redirect::Deferred>),
 }
 
 impl Connection {
@@ -251,12 +253,19 @@ impl Connection {
             #[cfg(feature = "embedded")]
             Transport::Embedded(caller) => operation.call_embedded(caller),
             Transport::Remote(http) => http.call(&operation),
+            #[cfg(feature = "testing")]
+            Transport::Deferred(gate) => operation.call_embedded(gate.open()?),
         }
     }
 
     /// A connection to the server at `base`, with the rights of `key`. Nothing is sent yet.
     pub fn remote(base: &Address, key: &str) -> Result<Self, Error> {
         Http::new(base, key).map(Self::over_http)
+    }
+
+    #[cfg(feature = "testing")]
+    pub(crate) fn deferred(gate: crate::testing::redirect::Deferred) -> Self {
+        Self(Transport::Deferred(gate.into()))
     }
 
     pub(crate) fn over_http(http: Http) -> Self {
@@ -299,6 +308,8 @@ impl Connection {
         match &self.0 {
             #[cfg(feature = "embedded")]
             Transport::Embedded(caller) => Some(caller.authority().home()),
+            #[cfg(feature = "testing")]
+            Transport::Deferred(gate) => Some(&gate.home),
             Transport::Remote(_) => None,
         }
     }
@@ -311,6 +322,8 @@ impl Connection {
     pub(crate) fn authority(&self) -> Option<&Authority> {
         match &self.0 {
             Transport::Embedded(caller) => Some(caller.authority()),
+            #[cfg(feature = "testing")]
+            Transport::Deferred(gate) => gate.authority(),
             Transport::Remote(_) => None,
         }
     }

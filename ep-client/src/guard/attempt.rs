@@ -48,7 +48,7 @@ impl Attempt {
     /// An attempt that waits up to `timeout` for signatures. Nothing is sent yet.
     pub fn new(client: &Client, action: Action, tags: Tags, timeout: Duration) -> Self {
         Self {
-            client: client.clone(),
+            client: client.pinned(),
             action: Arc::new(action),
             call_id: tags.call_id.clone(),
             deadline: Deadline::after(timeout),

@@ -147,7 +147,7 @@ impl<'a, K> Call<'a, K> {
     /// [`Client::request`], with this call's id, context, delegation and handshake.
     pub fn request(self, action: &Action) -> Result<RequestView, Error> {
         let action = self.in_context(action.clone())?;
-        Ok(self.client.gate.ask(&action, &self.client.with_defaults(self.tags))?)
+        Ok(self.client.pinned().gate.ask(&action, &self.client.with_defaults(self.tags))?)
     }
 
     /// Names the call, usually with a framework's tool-call id. A replay with the same id and
