@@ -111,6 +111,16 @@ def test_the_tool_is_held_signed_and_runs_once_though_replayed(gate, dana, from_
     assert statuses(gate) == ["succeeded"]
 
 
+@pytest.mark.parametrize("name", ["langchain", "pydantic_ai"])
+def test_an_adapter_that_was_made_earlier_uses_a_test_gate(gate, from_manual, name):
+    refund, (model_hears, _) = from_manual(f"ep_sdk.{name}"), FRAMEWORKS[name]
+    with ep_sdk.testing.Gate() as kit:
+        assert model_hears(refund, "call_x1Qz").startswith("NOT executed")
+        kit.approve(*kit.pending())
+        assert model_hears(refund, "call_x2Qz") == DONE
+    assert statuses(gate) == []
+
+
 @pytest.mark.parametrize("name", FRAMEWORKS)
 def test_the_model_hears_why_it_was_refused(gate, from_manual, name):
     gate.policy("[[rule]]\nname = 'no refunds'\naction = '*'\ndecision = 'deny'")

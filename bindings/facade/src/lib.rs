@@ -10,6 +10,7 @@ mod fault;
 mod gate;
 pub mod offline;
 mod process;
+mod testing;
 mod trust;
 mod verify;
 mod wait;
@@ -19,6 +20,7 @@ pub use call::{Call, CallOptions, Running, Update, outcome_name, outcome_of};
 use ep_core::{InputError, Json};
 pub use fault::{Fault, Kind};
 pub use gate::{Gate, Settings};
+pub use testing::TestGate;
 pub use verify::{DemandOptions, Verification, VerifyOptions};
 pub use wait::Waiter;
 

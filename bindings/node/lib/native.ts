@@ -34,6 +34,7 @@ type Text = string | undefined;
 
 interface Addon {
   Gate: new (settings: string) => Gate;
+  TestGate: new (settings: string) => { call(command: string): string; close(): void };
   Verification: new (evidence: Uint8Array, pins: Text, key: Text, at: Text, expect: Text, guests: boolean) => Verification;
   Waiter: new (id: string, timeoutMs: number) => object;
   outcomeOf(threw: boolean, isSpent?: boolean): Outcome;

@@ -2,6 +2,8 @@
 //! waiting calls would fill libuv's pool.
 #![allow(missing_docs, unreachable_pub, reason = "it is private to the package")]
 
+pub mod testing;
+
 use std::sync::Arc;
 
 use ep_facade::{Fault, VerifyOptions, read};

@@ -6,7 +6,7 @@ ep = ep_sdk.Client()
 def refund(payment_id: str, amount: float): ...
 """
 
-from . import offline, types
+from . import offline, testing, types
 from ._client import AsyncClient, Client
 from ._current import Run, current
 from ._errors import (
@@ -45,6 +45,7 @@ __all__ = [
     "call",
     "current",
     "offline",
+    "testing",
     "types",
     "verify",
 ]

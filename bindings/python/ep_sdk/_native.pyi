@@ -10,6 +10,7 @@ __all__ = [
     "Call",
     "Gate",
     "Running",
+    "TestGate",
     "Verification",
     "Waiter",
     "main",
@@ -55,6 +56,12 @@ class Running:
     def decision(self) -> str: ...
     @property
     def lost(self) -> str | None: ...
+
+@final
+class TestGate:
+    def __new__(cls, settings: str) -> Self: ...
+    def call(self, command: str) -> str: ...
+    def close(self) -> None: ...
 
 @final
 class Verification:

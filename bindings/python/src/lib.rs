@@ -183,6 +183,25 @@ mod _native {
         }
     }
 
+    #[pyclass(frozen, module = "ep_sdk._native")]
+    struct TestGate(ep_facade::TestGate);
+
+    #[pymethods]
+    impl TestGate {
+        #[new]
+        fn new(py: Python<'_>, settings: &str) -> PyResult<Self> {
+            py.detach(|| ep_facade::TestGate::open(settings)).map(Self).map_err(raised)
+        }
+
+        fn call(&self, py: Python<'_>, command: &str) -> PyResult<String> {
+            py.detach(|| self.0.call(command)).map_err(raised)
+        }
+
+        fn close(&self, py: Python<'_>) {
+            py.detach(|| self.0.close());
+        }
+    }
+
     #[pyfunction]
     fn outcome_of(threw: bool, is_spent: Option<bool>) -> String {
         ep_facade::outcome_name(ep_facade::outcome_of(threw, is_spent))
