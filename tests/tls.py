@@ -77,10 +77,10 @@ def tls_server(gate):
     return server
 
 
-def certificate():
-    name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, HOST)])
+def certificate(host=HOST):
+    name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, host)])
     now, day = datetime.datetime.now(datetime.UTC), datetime.timedelta(days=1)
     serial = x509.random_serial_number()
     draft = x509.CertificateBuilder(name, name, KEY.public_key(), serial, now - day, now + day)
-    draft = draft.add_extension(x509.SubjectAlternativeName([x509.DNSName(HOST)]), critical=False)
+    draft = draft.add_extension(x509.SubjectAlternativeName([x509.DNSName(host)]), critical=False)
     return draft.sign(KEY, hashes.SHA256()).public_bytes(Encoding.PEM)

@@ -170,6 +170,7 @@ fn open_home(home: &Path) -> Result<Authority, ep_authority::Error> {
     }
 }
 
-fn database() -> Option<String> {
+/// The URL in `EP_DATABASE`.
+pub(crate) fn database() -> Option<String> {
     std::env::var("EP_DATABASE").ok().filter(|url| !url.is_empty())
 }

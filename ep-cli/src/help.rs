@@ -25,7 +25,10 @@ const GROUPS: [(&str, &[&str]); 6] = [
     ("Policy and trust", &["policy", "map", "trust", "registry"]),
     ("Records and evidence", &["log", "explain", "replay", "observe", "receipt", "pins", "verify"]),
     ("Protected text", &["text"]),
-    ("Operating", &["serve", "status", "key", "notify", "backup", "migrate"]),
+    (
+        "Operating",
+        &["serve", "status", "doctor", "key", "notify", "backup", "migrate", "completions"],
+    ),
 ];
 
 /// Replaces the flat list of subcommands in `ep`'s help with [`GROUPS`].

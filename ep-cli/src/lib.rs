@@ -19,8 +19,8 @@ use clap::{CommandFactory as _, FromArgMatches as _, Parser, Subcommand};
 use ep_core::trust::TrustErrorCode;
 
 use crate::commands::{
-    approve, approver, backup, control, delegate, demo, key, log, map, mcp, notify, policy,
-    protect, registry, replay, requests, serve, text, trust, verify,
+    approve, approver, backup, completions, control, delegate, demo, doctor, key, log, map, mcp,
+    notify, policy, protect, registry, replay, requests, serve, text, trust, verify,
 };
 use crate::output::{CommandResult, Exit, Failure, Output};
 
@@ -118,6 +118,10 @@ enum Command {
     Backup(backup::Args),
     /// Move the gate in EP_HOME, with all its history, to PostgreSQL
     Migrate(serve::MigrateArgs),
+    /// Check the home, policy, approvers, server and clock, and say what to do about each fault
+    Doctor,
+    /// Print a script that completes ep's commands and options in a shell
+    Completions(completions::Args),
 }
 
 /// Runs the command with `args`, which leave out the program's name, and gives its exit status.
@@ -198,5 +202,7 @@ fn run(command: Command, out: Output) -> CommandResult {
         Command::Notify(command) => notify::run(command, out),
         Command::Backup(args) => backup::run(args, out),
         Command::Migrate(args) => serve::migrate(&args, out),
+        Command::Doctor => doctor::run(out),
+        Command::Completions(args) => completions::run(&args, Cli::command(), out),
     }
 }

@@ -68,6 +68,21 @@ pub fn retry_after(response: &reqwest::Response) -> Option<Duration> {
     }
 }
 
+/// The time in the `Date` header of `response`.
+pub fn date(response: &reqwest::Response) -> Option<SystemTime> {
+    httpdate::parse_http_date(response.headers().get(reqwest::header::DATE)?.to_str().ok()?).ok()
+}
+
+/// Whether `error` comes from TLS, as for a certificate that is not trusted.
+pub fn is_tls_failure(error: &(dyn std::error::Error + 'static)) -> bool {
+    // The `source` of an I/O error skips the error that it wraps.
+    let inner = match error.downcast_ref::<std::io::Error>() {
+        Some(error) => error.get_ref().map(|inner| inner as &dyn std::error::Error),
+        None => error.source(),
+    };
+    error.is::<rustls::Error>() || inner.is_some_and(is_tls_failure)
+}
+
 /// The innermost cause of `error`, such as an expired certificate or a refused connection. An HTTP
 /// client's own message says only that the request failed.
 pub fn root_cause(error: &dyn std::error::Error) -> String {

@@ -3,9 +3,11 @@
 pub(crate) mod approve;
 pub(crate) mod approver;
 pub(crate) mod backup;
+pub(crate) mod completions;
 pub(crate) mod control;
 pub(crate) mod delegate;
 pub(crate) mod demo;
+pub(crate) mod doctor;
 pub(crate) mod key;
 pub(crate) mod log;
 pub(crate) mod map;
