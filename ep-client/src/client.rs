@@ -9,6 +9,8 @@ use ep_core::{Action, DelegationId, InputError, Json, RequestId};
 
 use crate::backend::connection::OwnGate;
 use crate::backend::{Backend, Tags};
+use crate::background::Background;
+use crate::executor::block_on;
 use crate::heartbeat::Heartbeat;
 use crate::{Builder, Callable, Connection, Error, Permit, guard};
 
@@ -19,6 +21,7 @@ use crate::{Builder, Callable, Connection, Error, Permit, guard};
 pub struct Client {
     pub(crate) gate: Arc<dyn Backend>,
     pub(crate) heartbeat: Arc<Heartbeat>,
+    pub(crate) background: Background,
     /// For [`Client::send`].
     connection: Arc<Connection>,
     /// The delegation for calls that name none.
@@ -42,7 +45,8 @@ impl Client {
 
     pub(crate) fn on(gate: Arc<dyn Backend>, connection: Connection) -> Self {
         let heartbeat = Arc::new(Heartbeat::new(Arc::downgrade(&gate)));
-        Self { gate, heartbeat, connection: Arc::new(connection), delegation: None }
+        let background = Background::new(!connection.is_remote());
+        Self { gate, heartbeat, background, connection: Arc::new(connection), delegation: None }
     }
 
     /// Requests `action` without running it. The request may be approved, pending or refused.
@@ -50,36 +54,72 @@ impl Client {
         self.call().request(action)
     }
 
+    /// [`Client::request`], without blocking.
+    pub async fn request_async(&self, action: &Action) -> Result<RequestView, Error> {
+        self.call().request_async(action).await
+    }
+
     /// Consumes an approved request. `action` must be the one that was requested. If several threads
     /// or processes try, exactly one gets the permit.
     pub fn consume(&self, id: &RequestId, action: &Action) -> Result<Permit, Error> {
-        guard::consume(self, &Arc::new(action.clone()), id).map(Permit::hand_over)
+        block_on(self.consume_async(id, action))
+    }
+
+    /// [`Client::consume`], without blocking. If the future is dropped, a run that the gate has granted is
+    /// recorded as not executed.
+    pub async fn consume_async(&self, id: &RequestId, action: &Action) -> Result<Permit, Error> {
+        guard::consume(self, &Arc::new(action.clone()), id).await.map(Permit::hand_over)
     }
 
     /// The current state of one of this agent's requests.
     pub fn get(&self, id: &RequestId) -> Result<RequestView, Error> {
-        Ok(self.gate.get(id)?)
+        block_on(self.get_async(id))
+    }
+
+    /// [`Client::get`], without blocking.
+    pub async fn get_async(&self, id: &RequestId) -> Result<RequestView, Error> {
+        Ok(self.gate.get(id).await?)
     }
 
     /// Withdraws one of this agent's open requests.
     pub fn cancel(&self, id: &RequestId) -> Result<RequestView, Error> {
-        Ok(self.gate.cancel(id)?)
+        block_on(self.cancel_async(id))
+    }
+
+    /// [`Client::cancel`], without blocking.
+    pub async fn cancel_async(&self, id: &RequestId) -> Result<RequestView, Error> {
+        Ok(self.gate.cancel(id).await?)
     }
 
     /// The receipt of a consumed request, or the signed refusal of a refused one.
     pub fn receipt(&self, id: &RequestId) -> Result<Json, Error> {
-        Ok(self.gate.receipt(id)?)
+        block_on(self.receipt_async(id))
+    }
+
+    /// [`Client::receipt`], without blocking.
+    pub async fn receipt_async(&self, id: &RequestId) -> Result<Json, Error> {
+        Ok(self.gate.receipt(id).await?)
     }
 
     /// The signed record of how a run ended: an execution attestation if it succeeded, and otherwise
     /// an outcome notice.
     pub fn attestation(&self, id: &RequestId) -> Result<Json, Error> {
-        Ok(self.gate.attestation(id)?)
+        block_on(self.attestation_async(id))
+    }
+
+    /// [`Client::attestation`], without blocking.
+    pub async fn attestation_async(&self, id: &RequestId) -> Result<Json, Error> {
+        Ok(self.gate.attestation(id).await?)
     }
 
     /// The public keys that verify this gate's receipts.
     pub fn pins(&self) -> Result<Pins, Error> {
-        Ok(self.gate.pins()?)
+        block_on(self.pins_async())
+    }
+
+    /// [`Client::pins`], without blocking.
+    pub async fn pins_async(&self) -> Result<Pins, Error> {
+        Ok(self.gate.pins().await?)
     }
 
     /// The gate's folder, if the gate is embedded.
@@ -90,7 +130,29 @@ impl Client {
     /// Calls any other operation of [`api`](crate::api) with this agent's rights, such as those on
     /// delegations, commits and handshakes.
     pub fn send<O: Callable>(&self, operation: O) -> Result<O::Reply, Error> {
-        let members = Json::from_serialize(&operation)?;
+        self.require_sendable(&operation)?;
+        Ok(self.connection.call(operation)?)
+    }
+
+    /// [`Client::send`], without blocking. If the future is dropped, the operation may still take effect.
+    pub async fn send_async<O: Callable>(&self, operation: O) -> Result<O::Reply, Error> {
+        self.require_sendable(&operation)?;
+        Ok(self.connection.call_async(operation).await?)
+    }
+
+    /// Waits until the gate has been told of this client's cancelled calls and dropped permits, or until
+    /// that has failed. A process that exits waits for them by itself, for up to 30 seconds.
+    pub fn flush(&self) {
+        block_on(self.flush_async());
+    }
+
+    /// [`Client::flush`], without blocking.
+    pub async fn flush_async(&self) {
+        self.background.flush().await;
+    }
+
+    fn require_sendable<O: Callable>(&self, operation: &O) -> Result<(), Error> {
+        let members = Json::from_serialize(operation)?;
         self.gate.require_support(&O::ROUTE, &members)?;
         if let Some(own) = &self.delegation
             && let Some(member) = O::ROUTE.delegation_member
@@ -99,7 +161,7 @@ impl Client {
             let problem = format!("{member}: this client acts under {own}, so name that");
             return Err(InputError::new(problem).into());
         }
-        Ok(self.connection.call(operation)?)
+        Ok(())
     }
 
     /// Fills in the client's delegation, unless the call names another.

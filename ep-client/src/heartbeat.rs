@@ -1,4 +1,5 @@
 //! One thread per client renews the leases of all its runs, so that no call needs a thread of its own.
+//! It makes blocking calls, so a renewal never waits for the program's executor.
 
 use std::collections::HashMap;
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -12,6 +13,7 @@ use parking_lot::Mutex;
 
 use crate::Run;
 use crate::backend::Backend;
+use crate::executor::block_on;
 
 const INTERVAL: Duration = LEASE.checked_div(4).unwrap();
 
@@ -30,18 +32,14 @@ impl Heartbeat {
         Self { gate, leases: Leases::default(), running: Mutex::default() }
     }
 
-    /// Renews `lease` until it is released. The first call starts the thread.
-    pub(crate) fn register(&self, lease: &Lease, run: &Run) -> Result<(), Unavailable> {
-        self.leases.lock().insert(lease.id.clone(), (lease.clone(), run.clone()));
+    /// Renews `lease` until the result is dropped. The first call starts the thread.
+    pub(crate) fn register(&self, lease: &Lease, run: &Run) -> Result<Renewal, Unavailable> {
         let mut running = self.running.lock();
         if running.is_none() {
             *running = Some(self.start()?);
         }
-        Ok(())
-    }
-
-    pub(crate) fn release(&self, lease: &Lease) {
-        self.leases.lock().remove(&lease.id);
+        self.leases.lock().insert(lease.id.clone(), (lease.clone(), run.clone()));
+        Ok(Renewal { leases: Arc::clone(&self.leases), id: lease.id.clone() })
     }
 
     fn start(&self) -> Result<mpsc::Sender<()>, Unavailable> {
@@ -64,13 +62,26 @@ impl Heartbeat {
     }
 }
 
+/// Keeps one lease among those that are renewed.
+#[derive(Debug)]
+pub(crate) struct Renewal {
+    leases: Leases,
+    id: RequestId,
+}
+
+impl Drop for Renewal {
+    fn drop(&mut self) {
+        self.leases.lock().remove(&self.id);
+    }
+}
+
 /// Renews every lease, and tells the runs that have lost theirs.
 fn renew(gate: &dyn Backend, leases: &Leases) -> Result<(), Error> {
     let held = Vec::from_iter(leases.lock().values().map(|(lease, _)| lease.clone()));
     if held.is_empty() {
         return Ok(());
     }
-    for LostLease { id, refusal } in gate.renew(held)? {
+    for LostLease { id, refusal } in block_on(gate.renew(held))? {
         let removed = leases.lock().remove(&id);
         if let Some((_, run)) = removed {
             run.mark_lost(refusal);

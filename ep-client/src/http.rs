@@ -9,10 +9,11 @@ use ep_core::api::{Address, Error, Operation, Problem, Retry, Route, Unavailable
 use ep_core::base::json::Exact;
 use ep_core::gate::LEASE;
 use ep_core::{Cause, InputError, Json};
-use ep_http::Runtime;
 use reqwest::header::{self, HeaderValue};
 use serde::de::DeserializeOwned;
-use tokio::runtime::Builder;
+
+use crate::executor;
+use crate::pools::Pools;
 
 const TIMEOUT: Duration = Duration::from_secs(15);
 const MAX_REPLY_BYTES: usize = 32 << 20;
@@ -63,13 +64,18 @@ impl RetryPolicy {
     }
 }
 
-/// A blocking HTTP client. Its I/O runs on a thread of its own, so it can also be called from an async task.
+/// An HTTP client for one server and one key.
 #[derive(Debug, Clone)]
 pub(crate) struct Http {
     base: Address,
     authorization: HeaderValue,
-    client: reqwest::Client,
-    sockets: Arc<Runtime>,
+    pools: Arc<Pools>,
+}
+
+struct Reply {
+    status: reqwest::StatusCode,
+    retry_after: Option<Duration>,
+    body: Vec<u8>,
 }
 
 /// Why one try gave no reply.
@@ -92,15 +98,7 @@ impl Http {
             }
         };
         authorization.set_sensitive(true);
-        let sockets =
-            Runtime::build(Builder::new_multi_thread().worker_threads(1).thread_name("ep-http"));
-        let sockets = sockets.map_err(Unavailable::io("start a thread"))?;
-        Ok(Self {
-            base: base.clone(),
-            authorization,
-            client: ep_http::client(base)?,
-            sockets: Arc::new(sockets),
-        })
+        Ok(Self { base: base.clone(), authorization, pools: Arc::new(Pools::new(base)?) })
     }
 
     /// `path`, under the base URL.
@@ -117,41 +115,59 @@ impl Http {
     }
 
     pub(crate) fn call<O: Operation>(&self, operation: &O) -> Result<O::Reply, Error> {
-        let route = O::ROUTE;
-        let members = Json::from_serialize(operation)?;
-        let body = self.exchange_with_retries(&route, &members)?;
+        let body = self.exchange_blocking(&O::ROUTE, &Json::from_serialize(operation)?)?;
+        self.reply_to::<O>(&body)
+    }
+
+    pub(crate) async fn call_async<O: Operation>(&self, operation: O) -> Result<O::Reply, Error> {
+        let members = Json::from_serialize(&operation)?;
+        // The future is large, and would make every caller's future as large.
+        let body = Box::pin(self.exchange_with_retries(&O::ROUTE, &members)).await?;
+        self.reply_to::<O>(&body)
+    }
+
+    fn reply_to<O: Operation>(&self, body: &[u8]) -> Result<O::Reply, Error> {
         // The parser's error is dropped, because it could quote an argument.
-        parse_reply(&body).ok_or_else(|| {
-            let problem = format!("gave something that is not a reply to {}", route.name);
+        parse_reply(body).ok_or_else(|| {
+            let problem = format!("gave something that is not a reply to {}", O::ROUTE.name);
             self.unreachable(&problem, None)
         })
     }
 
-    fn exchange_with_retries(&self, route: &Route, members: &Json) -> Result<Vec<u8>, Error> {
+    /// It is not generic, so that it is compiled once for all operations.
+    fn exchange_blocking(&self, route: &Route, members: &Json) -> Result<Vec<u8>, Error> {
+        executor::block_on(self.exchange_with_retries(route, members))
+    }
+
+    async fn exchange_with_retries(&self, route: &Route, members: &Json) -> Result<Vec<u8>, Error> {
         let policy = RetryPolicy::for_call(route, members);
         let mut pauses = BACK_OFF.with_max_times(policy.retries).build();
         let mut timeout = policy.first_timeout;
         let mut first_failure = None;
         loop {
-            let (error, retry_after) =
-                match self.exchange(self.request(route, members).timeout(timeout)) {
-                    Ok(body) => return Ok(body),
-                    Err(Failure::Transient { error, retry_after }) => (error, retry_after),
-                    Err(Failure::Final(error)) => return Err(error),
-                };
+            let (error, retry_after) = match self.exchange(route, members, timeout).await {
+                Ok(body) => return Ok(body),
+                Err(Failure::Transient { error, retry_after }) => (error, retry_after),
+                Err(Failure::Final(error)) => return Err(error),
+            };
             let spent = first_failure.get_or_insert_with(Instant::now).elapsed();
             let Some(pause) = pauses.next() else { return Err(error) };
             let pause = pause.max(retry_after.unwrap_or_default());
             if spent.saturating_add(pause) >= policy.budget {
                 return Err(error);
             }
-            std::thread::sleep(pause);
+            executor::sleep(pause).await;
             timeout = policy.later_timeout;
         }
     }
 
     /// Puts the members that the route's path names in the path, and the rest in the query or the body.
-    fn request(&self, route: &Route, members: &Json) -> reqwest::RequestBuilder {
+    fn request(
+        &self,
+        client: &reqwest::Client,
+        route: &Route,
+        members: &Json,
+    ) -> reqwest::RequestBuilder {
         let filled = |part: &'static str| {
             part.strip_prefix('{').map_or(part, |name| {
                 members.get(name.trim_end_matches('}')).as_str().unwrap_or_default()
@@ -172,10 +188,9 @@ impl Http {
                         &value.as_str().map_or_else(|| value.to_string(), str::to_owned),
                     );
                 }
-                self.client.get(url)
+                client.get(url)
             }
-            _ => self
-                .client
+            _ => client
                 .post(url)
                 .header(header::CONTENT_TYPE, "application/json")
                 .body(rest.to_string()),
@@ -183,28 +198,36 @@ impl Http {
         request.header(header::AUTHORIZATION, &self.authorization)
     }
 
-    fn exchange(&self, request: reqwest::RequestBuilder) -> Result<Vec<u8>, Failure> {
-        let received = self.run(async {
-            let mut response = request.send().await?;
-            let status = response.status();
-            let retry_after = ep_http::retry_after(&response);
-            let mut body = Vec::new();
-            while body.len() <= MAX_REPLY_BYTES
-                && let Some(chunk) = response.chunk().await?
-            {
-                body.extend_from_slice(&chunk);
-            }
-            Ok::<_, reqwest::Error>((status, retry_after, body))
-        });
+    async fn exchange(
+        &self,
+        route: &Route,
+        members: &Json,
+        timeout: Duration,
+    ) -> Result<Vec<u8>, Failure> {
+        let started = Instant::now();
+        let send = |client: &_| receive(self.request(client, route, members).timeout(timeout));
         let stop = |why: &str| Failure::Final(self.unreachable(why, None));
-        let (status, retry_after, body) =
-            match received.ok_or_else(|| stop("could not be called"))? {
-                Ok(reply) => reply,
-                Err(error) => {
+        let retry = |why: &str, source| Failure::Transient {
+            error: self.unreachable(why, source),
+            retry_after: None,
+        };
+        let Reply { status, retry_after, body } =
+            match self.pools.run(send).await.map_err(Failure::Final)? {
+                None => return Err(retry("was called on a runtime that has stopped", None)),
+                // A busy executor has left a grant unread, and nothing has renewed its lease meanwhile.
+                Some(Ok(_))
+                    if matches!(route.retry, Retry::WithinLease) && started.elapsed() > timeout =>
+                {
+                    return Err(retry(
+                        "answered, but this program was too busy to read that in time",
+                        None,
+                    ));
+                }
+                Some(Ok(reply)) => reply,
+                Some(Err(error)) => {
                     // The URL is left out, because its path may hold a secret.
                     let error = error.without_url();
-                    let error = self.unreachable(&describe(&error), Some(Cause::new(error)));
-                    return Err(Failure::Transient { error, retry_after: None });
+                    return Err(retry(&describe(&error), Some(Cause::new(error))));
                 }
             };
         if body.len() > MAX_REPLY_BYTES {
@@ -232,16 +255,24 @@ impl Http {
         }
     }
 
-    fn run<T: Send + 'static>(&self, work: impl Future<Output = T> + Send + 'static) -> Option<T> {
-        let (finish, finished) = std::sync::mpsc::sync_channel(1);
-        self.sockets.spawn(async move { finish.send(work.await).is_ok() });
-        finished.recv().ok()
-    }
-
     fn unreachable(&self, why: &str, source: Option<Cause>) -> Error {
         let problem = format!("at {} {why}", self.base.origin());
         Unavailable::Unreachable { problem, source }.into()
     }
+}
+
+/// Sends `request`, and reads the reply until it ends or is over the limit.
+async fn receive(request: reqwest::RequestBuilder) -> Result<Reply, reqwest::Error> {
+    let mut response = request.send().await?;
+    let status = response.status();
+    let retry_after = ep_http::retry_after(&response);
+    let mut body = Vec::new();
+    while body.len() <= MAX_REPLY_BYTES
+        && let Some(chunk) = response.chunk().await?
+    {
+        body.extend_from_slice(&chunk);
+    }
+    Ok(Reply { status, retry_after, body })
 }
 
 fn parse_reply<T: DeserializeOwned>(body: &[u8]) -> Option<T> {

@@ -7,6 +7,7 @@ use ep_core::{Action, Remark};
 
 pub use crate::backend::Tags;
 pub use crate::config::{Config, home_from_environment, home_with_database};
+use crate::executor::block_on;
 pub use crate::guard::{Attempt, Ending};
 pub use crate::wait::{Deadline, Wait};
 use crate::{Call, Client, Connection, Error, Permit, guard};
@@ -30,7 +31,8 @@ pub fn consume_if_approved(
     request: RequestView,
     action: &Action,
 ) -> Result<Permit, Error> {
-    guard::consume_if_approved(client, &Arc::new(action.clone()), request).map(Permit::hand_over)
+    let action = Arc::new(action.clone());
+    block_on(guard::consume_if_approved(client, &action, request)).map(Permit::hand_over)
 }
 
 /// Reports the outcome that a model claims for a run. See [`ReportClaim`](crate::api::ReportClaim).
@@ -41,9 +43,14 @@ pub fn report_claim(
     outcome: Outcome,
     note: Option<Remark>,
 ) -> Result<(), Error> {
-    permit.client.gate.claim(&permit.lease, outcome, note)?;
+    block_on(permit.client.gate.claim(&permit.lease, outcome, note))?;
     permit.outcome_on_drop = None;
     Ok(())
+}
+
+/// [`Permit::request`], as a value that can outlive the permit.
+pub fn shared_request(permit: &Permit) -> Arc<RequestView> {
+    Arc::clone(&permit.request)
 }
 
 /// Call this before the process forks. It closes an embedded gate's store and approval pages, which a

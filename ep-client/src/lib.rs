@@ -25,21 +25,27 @@
 //! as waiting for a signature. [`Client::send`] calls any other operation of [`api`], such as those on
 //! delegations, commits, handshakes and the registry.
 //!
+//! Each of these has an async form, such as [`Client::guard_async`]. It works on any executor, and
+//! under Tokio it calls a server on the caller's own runtime.
+//!
 //! The same program works with an embedded gate, with `ep serve`, and with the API of the EMILIA
 //! Protocol's reference implementation ("upstream"). The environment selects the [`Location`].
 
 // To follow one call, read `guard/mod.rs`, `guard/attempt.rs` and then `backend/connection.rs`.
 mod backend;
+mod background;
 mod client;
 mod config;
 mod current;
 mod error;
+mod executor;
 mod exports;
 mod guard;
 mod heartbeat;
 mod http;
 #[doc(hidden)]
 pub mod internal;
+mod pools;
 mod result;
 mod wait;
 

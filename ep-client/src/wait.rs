@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use ep_core::RequestId;
 use ep_core::gate::{RequestView, Status};
 
+use crate::executor::{block_on, sleep};
 use crate::{Client, Error};
 
 /// The shortest time from the start of one poll to the start of the next.
@@ -13,8 +14,17 @@ pub(crate) const POLL_INTERVAL: Duration = Duration::from_millis(100);
 impl Client {
     /// Returns the request once it is no longer pending, or as it is after `timeout`.
     pub fn wait(&self, id: &RequestId, timeout: Duration) -> Result<RequestView, Error> {
+        block_on(self.wait_async(id, timeout))
+    }
+
+    /// [`Client::wait`], without blocking.
+    pub async fn wait_async(
+        &self,
+        id: &RequestId,
+        timeout: Duration,
+    ) -> Result<RequestView, Error> {
         let deadline = Deadline::after(timeout);
-        Wait::until(self.get(id)?, deadline).finish(self)
+        Wait::until(self.get_async(id).await?, deadline).finish_async(self).await
     }
 }
 
@@ -41,19 +51,31 @@ impl Wait {
     /// Sleeps until the next poll is due, and then asks whether the request has changed. The gate may
     /// hold that question open for up to `max_poll`.
     pub fn poll(&mut self, client: &Client, max_poll: Duration) -> Result<(), Error> {
-        std::thread::sleep(self.time_to_next_poll());
+        block_on(self.poll_async(client, max_poll))
+    }
+
+    pub(crate) async fn poll_async(
+        &mut self,
+        client: &Client,
+        max_poll: Duration,
+    ) -> Result<(), Error> {
+        sleep(POLL_INTERVAL.saturating_sub(self.last_poll.elapsed())).await;
         self.last_poll = Instant::now();
         let timeout = self.deadline.remaining().min(max_poll);
-        if let Some(changed) = client.gate.watch(&self.request, timeout)? {
+        if let Some(changed) = client.gate.watch(&self.request, timeout).await? {
             self.request = changed;
         }
         Ok(())
     }
 
     /// Polls until the wait is over, and returns the request.
-    pub fn finish(mut self, client: &Client) -> Result<RequestView, Error> {
+    pub fn finish(self, client: &Client) -> Result<RequestView, Error> {
+        block_on(self.finish_async(client))
+    }
+
+    async fn finish_async(mut self, client: &Client) -> Result<RequestView, Error> {
         while !self.is_over() {
-            self.poll(client, Duration::MAX)?;
+            self.poll_async(client, Duration::MAX).await?;
         }
         Ok(self.request)
     }
@@ -66,10 +88,6 @@ impl Wait {
     /// Ends the wait, and returns the request as it was last seen.
     pub fn into_request(self) -> RequestView {
         self.request
-    }
-
-    pub(crate) fn time_to_next_poll(&self) -> Duration {
-        POLL_INTERVAL.saturating_sub(self.last_poll.elapsed())
     }
 }
 

@@ -4,8 +4,12 @@
 //! operation to `ep_authority::Caller::call` in this process, or sends it over HTTP.
 
 use std::path::Path;
+use std::pin::Pin;
+#[cfg(feature = "embedded")]
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use async_trait::async_trait;
 #[cfg(feature = "embedded")]
 use ep_authority::{Authority, Caller};
 #[allow(clippy::wildcard_imports, reason = "the table names every type of the module")]
@@ -13,8 +17,10 @@ use ep_core::api::*;
 use ep_core::base::keys::Secret;
 use ep_core::gate::{Outcome, Status};
 use ep_core::{Action, Code, Digest, Remark, RequestId};
+use futures_lite::{Stream, StreamExt as _, stream};
 
 use super::{Backend, Tags};
+use crate::executor;
 use crate::http::Http;
 
 /// How long a report is retried while the store is locked. A person must resolve a lost outcome, so
@@ -26,34 +32,47 @@ const REPORT_TIMEOUT: Duration = Duration::from_secs(30);
 pub(crate) struct OwnGate {
     connection: Connection,
     #[cfg(feature = "embedded")]
-    pages: super::pages::Pages,
+    pages: Arc<super::pages::Pages>,
 }
 
+#[async_trait]
 impl Backend for OwnGate {
-    fn begin(&self, action: &Action, tags: &Tags, lease: &Secret) -> Result<Admission, Error> {
+    async fn begin(
+        &self,
+        action: &Action,
+        tags: &Tags,
+        lease: &Secret,
+    ) -> Result<Admission, Error> {
         let begin = Begin::new(action.clone(), lease.clone())
             .signoff_reason(tags.signoff_reason.clone())
             .call_id(tags.call_id.clone())
             .origin(tags.origin)
             .delegation(tags.delegation.clone())
             .handshake(tags.handshake.clone());
-        let Admission { granted, request } = self.connection.call(begin)?;
+        let Admission { granted, request } = self.connection.call_async(begin).await?;
         let request = if granted {
-            self.check_grant(request, action, lease)?
-        } else if request.status == Status::Unknown && self.release_grant(&request.id, lease) {
+            self.check_grant(request, action, lease).await?
+        } else if request.status == Status::Unknown && self.release_grant(&request.id, lease).await
+        {
             // An earlier try was granted, but its reply was lost and its lease has expired.
-            self.get(&request.id)?
+            self.get(&request.id).await?
         } else {
-            self.ensure_link_works(request)?
+            self.ensure_link_works(request).await?
         };
         Ok(Admission { granted, request })
     }
 
-    fn report(&self, lease: &Lease, outcome: Outcome, note: Option<Remark>) -> Result<(), Error> {
+    async fn report(
+        &self,
+        lease: &Lease,
+        outcome: Outcome,
+        note: Option<Remark>,
+    ) -> Result<(), Error> {
         self.send_report(&Report::new(lease.id.clone(), lease.lease.clone(), outcome).note(note))
+            .await
     }
 
-    fn report_result(
+    async fn report_result(
         &self,
         lease: &Lease,
         note: Option<Remark>,
@@ -61,90 +80,107 @@ impl Backend for OwnGate {
     ) -> Result<(), Error> {
         let report =
             Report::new(lease.id.clone(), lease.lease.clone(), Outcome::Succeeded).note(note);
-        match self.send_report(&report.clone().result(Some(result))) {
+        match self.send_report(&report.clone().result(Some(result))).await {
             // The outcome matters more than the result, which an older server, for one, does not accept.
-            Err(Error::Invalid(_) | Error::Api(_)) => self.send_report(&report),
+            Err(Error::Invalid(_) | Error::Api(_)) => self.send_report(&report).await,
             sent => sent,
         }
     }
 
-    fn result(&self, id: &RequestId, call_id: &str) -> Result<Option<Confidential>, Error> {
-        Ok(self.connection.call(GetResult::new(id.clone(), call_id.to_owned()))?.json)
+    async fn result(&self, id: &RequestId, call_id: &str) -> Result<Option<Confidential>, Error> {
+        Ok(self.connection.call_async(GetResult::new(id.clone(), call_id.to_owned())).await?.json)
     }
 
-    fn ask(&self, action: &Action, tags: &Tags) -> Result<RequestView, Error> {
+    async fn ask(&self, action: &Action, tags: &Tags) -> Result<RequestView, Error> {
         let ask = Ask::new(action.clone())
             .note(tags.note.clone())
             .call_id(tags.call_id.clone())
             .origin(tags.origin)
             .delegation(tags.delegation.clone())
             .handshake(tags.handshake.clone());
-        self.ensure_link_works(self.connection.call(ask)?)
+        self.ensure_link_works(self.connection.call_async(ask).await?).await
     }
 
-    fn watch(&self, seen: &RequestView, timeout: Duration) -> Result<Option<RequestView>, Error> {
+    async fn watch(
+        &self,
+        seen: &RequestView,
+        timeout: Duration,
+    ) -> Result<Option<RequestView>, Error> {
         let watch = Watch::new(seen.id.clone(), seen.revision);
         #[cfg(feature = "embedded")]
         if let Some(authority) = self.connection.authority() {
+            // An async call only polls, so that it holds no thread while people decide.
+            if !executor::is_blocking() {
+                return self.connection.call_async(watch).await;
+            }
             // Only this process's changes end the wait, so it lasts no longer than the time between polls.
             let timeout = timeout.min(crate::wait::POLL_INTERVAL);
             return authority
                 .look_or_wait(&seen.id, timeout, || self.connection.call(watch.clone()));
         }
         let wait_ms = timeout.min(Route::LONGEST_WAIT).as_millis() as u64;
-        match self.connection.call(watch.clone().wait_ms(wait_ms)) {
+        match self.connection.call_async(watch.clone().wait_ms(wait_ms)).await {
             // The server has no room for another long poll, so fall back to a short one.
             Err(Error::Api(problem)) if problem.code == Watch::TOO_MANY => {
-                std::thread::sleep(timeout.min(Duration::from_secs(1)));
-                self.connection.call(watch)
+                executor::sleep(timeout.min(Duration::from_secs(1))).await;
+                self.connection.call_async(watch).await
             }
             result => result,
         }
     }
 
-    fn consume(
+    async fn consume(
         &self,
         id: &RequestId,
         action: &Action,
         lease: &Secret,
     ) -> Result<RequestView, Error> {
-        match self.connection.call(Consume::new(id.clone(), action.clone(), lease.clone())) {
+        match self
+            .connection
+            .call_async(Consume::new(id.clone(), action.clone(), lease.clone()))
+            .await
+        {
             Err(Error::Refused(refusal))
-                if refusal.code == Code::AlreadyDone && self.release_grant(id, lease) =>
+                if refusal.code == Code::AlreadyDone && self.release_grant(id, lease).await =>
             {
-                Err(self.get(id)?.obstacle().unwrap_or(refusal).into())
+                Err(self.get(id).await?.obstacle().unwrap_or(refusal).into())
             }
-            consumed => self.check_grant(consumed?, action, lease),
+            consumed => self.check_grant(consumed?, action, lease).await,
         }
     }
 
-    fn renew(&self, leases: Vec<Lease>) -> Result<Vec<LostLease>, Error> {
+    async fn renew(&self, leases: Vec<Lease>) -> Result<Vec<LostLease>, Error> {
         let mut lost = Vec::new();
         for leases in leases.chunks(Renew::MAX_LEASES) {
-            lost.extend(self.connection.call(Renew::new(leases.to_vec()))?.lost);
+            lost.extend(self.connection.call_async(Renew::new(leases.to_vec())).await?.lost);
         }
         Ok(lost)
     }
 
-    fn claim(&self, lease: &Lease, outcome: Outcome, note: Option<Remark>) -> Result<(), Error> {
+    async fn claim(
+        &self,
+        lease: &Lease,
+        outcome: Outcome,
+        note: Option<Remark>,
+    ) -> Result<(), Error> {
         let Lease { id, lease, .. } = lease.clone();
-        self.connection.call(ReportClaim::new(id, lease, outcome).note(note)).map(drop)
+        self.connection.call_async(ReportClaim::new(id, lease, outcome).note(note)).await.map(drop)
     }
 
-    fn get(&self, id: &RequestId) -> Result<RequestView, Error> {
-        self.ensure_link_works(self.connection.call(Get::new(id.clone()))?)
+    async fn get(&self, id: &RequestId) -> Result<RequestView, Error> {
+        self.ensure_link_works(self.connection.call_async(Get::new(id.clone())).await?).await
     }
 
-    fn cancel(&self, id: &RequestId) -> Result<RequestView, Error> {
-        self.connection.call(Cancel::new(id.clone()))
+    async fn cancel(&self, id: &RequestId) -> Result<RequestView, Error> {
+        self.connection.call_async(Cancel::new(id.clone())).await
     }
 
-    fn receipt(&self, id: &RequestId) -> Result<Json, Error> {
-        self.connection.call(GetReceipt::new(id.clone()))
+    async fn receipt(&self, id: &RequestId) -> Result<Json, Error> {
+        self.connection.call_async(GetReceipt::new(id.clone())).await
     }
 
-    fn attestation(&self, id: &RequestId) -> Result<Json, Error> {
-        self.connection.call(GetAttestation::new(id.clone()))
+    async fn attestation(&self, id: &RequestId) -> Result<Json, Error> {
+        self.connection.call_async(GetAttestation::new(id.clone())).await
     }
 
     #[cfg(feature = "embedded")]
@@ -163,8 +199,8 @@ impl Backend for OwnGate {
         }
     }
 
-    fn pins(&self) -> Result<Pins, Error> {
-        self.connection.call(GetPins::new())
+    async fn pins(&self) -> Result<Pins, Error> {
+        self.connection.call_async(GetPins::new()).await
     }
 }
 
@@ -173,14 +209,14 @@ impl OwnGate {
         Self {
             connection,
             #[cfg(feature = "embedded")]
-            pages: super::pages::Pages::default(),
+            pages: Arc::default(),
         }
     }
 
-    fn send_report(&self, report: &Report) -> Result<(), Error> {
+    async fn send_report(&self, report: &Report) -> Result<(), Error> {
         let started = Instant::now();
         loop {
-            match self.connection.call(report.clone()) {
+            match self.connection.call_async(report.clone()).await {
                 Err(Error::Unavailable(Unavailable::Locked { .. }))
                     if started.elapsed() < REPORT_TIMEOUT => {}
                 result => return result.map(drop),
@@ -190,7 +226,7 @@ impl OwnGate {
 
     /// Accepts a server's grant only if it is for this action and this lease, so that an old grant
     /// cannot be replayed.
-    fn check_grant(
+    async fn check_grant(
         &self,
         request: RequestView,
         action: &Action,
@@ -203,7 +239,7 @@ impl OwnGate {
         if request.status == Status::Running && has_our_lease && request.is_for(action) {
             return Ok(request);
         }
-        self.release_grant(&request.id, lease);
+        self.release_grant(&request.id, lease).await;
         Err(Code::ActionMismatch
             .because("the server granted something other than the run that was asked for")
             .into())
@@ -211,21 +247,22 @@ impl OwnGate {
 
     /// Reports `NotExecuted` for a server's grant that this client will not use, such as one that
     /// arrived too late. Returns false if the server did not grant `id` to `lease`.
-    fn release_grant(&self, id: &RequestId, lease: &Secret) -> bool {
+    async fn release_grant(&self, id: &RequestId, lease: &Secret) -> bool {
         let lease = Lease::new(id.clone(), lease.clone());
-        self.connection.is_remote() && self.report(&lease, Outcome::NotExecuted, None).is_ok()
+        self.connection.is_remote() && self.report(&lease, Outcome::NotExecuted, None).await.is_ok()
     }
 
     /// Starts an embedded gate's approval pages before anyone is given a pending request's link.
-    fn ensure_link_works(&self, request: RequestView) -> Result<RequestView, Error> {
+    async fn ensure_link_works(&self, request: RequestView) -> Result<RequestView, Error> {
         #[cfg(feature = "embedded")]
         if request.status == Status::Pending
-            && let Some(authority) = self.connection.authority()
-            && self.pages.serve(authority)
+            && let Some(authority) = self.connection.authority().cloned()
+            && let pages = Arc::clone(&self.pages)
+            && executor::unblock(move || pages.serve(&authority)).await
         {
             // Starting the pages may have changed their address.
             let mut request = request;
-            request.url = self.connection.call(Get::new(request.id.clone()))?.url;
+            request.url = self.connection.call_async(Get::new(request.id.clone())).await?.url;
             return Ok(request);
         }
         Ok(request)
@@ -254,6 +291,18 @@ impl Connection {
         }
     }
 
+    /// [`Connection::call`], without blocking. If the future is dropped, the operation may still take effect.
+    pub async fn call_async<O: Callable>(&self, operation: O) -> Result<O::Reply, Error> {
+        match &self.0 {
+            #[cfg(feature = "embedded")]
+            Transport::Embedded(caller) => {
+                let caller = caller.clone();
+                executor::unblock(move || operation.call_embedded(&caller)).await
+            }
+            Transport::Remote(http) => http.call_async(operation).await,
+        }
+    }
+
     /// A connection to the server at `base`, with the rights of `key`. Nothing is sent yet.
     pub fn remote(base: &Address, key: &str) -> Result<Self, Error> {
         Http::new(base, key).map(Self::over_http)
@@ -265,34 +314,83 @@ impl Connection {
 
     /// Every request, or only the pending ones, oldest first.
     pub fn requests(&self, pending: bool) -> impl Iterator<Item = Result<RequestView, Error>> {
-        self.search(ListRequests::new().pending(pending))
+        executor::iterate(self.requests_async(pending))
+    }
+
+    /// [`Connection::requests`], as a stream.
+    pub fn requests_async(
+        &self,
+        pending: bool,
+    ) -> impl Stream<Item = Result<RequestView, Error>> + Unpin {
+        self.search_async(ListRequests::new().pending(pending))
     }
 
     /// The requests of every page of `query`. Its `from` is ignored, and its `limit` is that of a page.
     pub fn search(&self, query: ListRequests) -> impl Iterator<Item = Result<RequestView, Error>> {
-        paged(move |from| {
-            self.call(query.clone().from(from)).map(|page| (page.requests, page.next))
-        })
+        executor::iterate(self.search_async(query))
+    }
+
+    /// [`Connection::search`], as a stream.
+    pub fn search_async(
+        &self,
+        query: ListRequests,
+    ) -> impl Stream<Item = Result<RequestView, Error>> + Unpin {
+        self.paged(move |from| query.clone().from(from), |page| (page.requests, page.next))
     }
 
     /// The runs in doubt that a reconciling key may settle, oldest first.
     pub fn doubts(&self) -> impl Iterator<Item = Result<DoubtfulRun, Error>> {
-        paged(move |from| {
-            self.call(ListDoubts::new().from(from)).map(|page| (page.runs, page.next))
-        })
+        executor::iterate(self.doubts_async())
+    }
+
+    /// [`Connection::doubts`], as a stream.
+    pub fn doubts_async(&self) -> impl Stream<Item = Result<DoubtfulRun, Error>> + Unpin {
+        self.paged(|from| ListDoubts::new().from(from), |page| (page.runs, page.next))
     }
 
     /// The active delegations or, with `all`, also those that have ended. Oldest first.
     pub fn delegations(&self, all: bool) -> impl Iterator<Item = Result<DelegationView, Error>> {
-        paged(move |from| {
-            self.call(ListDelegations::new().from(from).all(all))
-                .map(|page| (page.delegations, page.next))
-        })
+        executor::iterate(self.delegations_async(all))
+    }
+
+    /// [`Connection::delegations`], as a stream.
+    pub fn delegations_async(
+        &self,
+        all: bool,
+    ) -> impl Stream<Item = Result<DelegationView, Error>> + Unpin {
+        self.paged(
+            move |from| ListDelegations::new().from(from).all(all),
+            |page| (page.delegations, page.next),
+        )
     }
 
     /// The ledger as JSON Lines: each entry, then a signed checkpoint that covers them all.
     pub fn export(&self) -> impl Iterator<Item = Result<String, Error>> {
-        paged(|from| self.call(Export::new().from(from)).map(|page| (page.lines, page.next)))
+        executor::iterate(self.export_async())
+    }
+
+    /// [`Connection::export`], as a stream.
+    pub fn export_async(&self) -> impl Stream<Item = Result<String, Error>> + Unpin {
+        self.paged(|from| Export::new().from(from), |page| (page.lines, page.next))
+    }
+
+    /// The items of every page. `query` asks for the page at a position, and `split` gives a page's
+    /// items and the position of the next.
+    fn paged<O: Callable, T: Send + 'static>(
+        &self,
+        query: impl Fn(u64) -> O + Send + 'static,
+        split: impl Fn(O::Reply) -> (Vec<T>, Option<u64>) + Copy + Send + 'static,
+    ) -> Pin<Box<dyn Stream<Item = Result<T, Error>> + Send + '_>> {
+        let pages = stream::unfold(Some(0), move |from| {
+            let query = from.map(&query);
+            async move {
+                Some(match self.call_async(query?).await.map(split) {
+                    Ok((items, next)) => (Vec::from_iter(items.into_iter().map(Ok)), next),
+                    Err(error) => (vec![Err(error)], None),
+                })
+            }
+        });
+        Box::pin(pages.flat_map(stream::iter))
     }
 
     pub(crate) fn home(&self) -> Option<&Path> {
@@ -350,20 +448,3 @@ macro_rules! implement_callable {
     )+};
 }
 ep_core::operations!(implement_callable);
-
-/// Iterates over the items of every page. `fetch` returns one page and the start of the next.
-fn paged<T>(
-    fetch: impl Fn(u64) -> Result<(Vec<T>, Option<u64>), Error>,
-) -> impl Iterator<Item = Result<T, Error>> {
-    let mut next = Some(0);
-    let pages = std::iter::from_fn(move || {
-        Some(match fetch(next.take()?) {
-            Ok((items, following)) => {
-                next = following;
-                Vec::from_iter(items.into_iter().map(Ok))
-            }
-            Err(error) => vec![Err(error)],
-        })
-    });
-    pages.flatten()
-}

@@ -8,6 +8,7 @@ pub(crate) mod upstream;
 use std::fmt::Debug;
 use std::time::Duration;
 
+use async_trait::async_trait;
 use ep_core::api::{Admission, CallResult, Confidential, Error, Lease, LostLease, Pins, Route};
 use ep_core::base::keys::Secret;
 use ep_core::gate::{Outcome, RequestView};
@@ -32,14 +33,16 @@ pub struct Tags {
 
 /// A gate, as the client sees it. Before `begin` or `consume` grants a run, it must check that the gate
 /// bound exactly the action that was requested.
+#[async_trait]
 pub(crate) trait Backend: Debug + Send + Sync {
     /// Makes a request, without consuming it.
-    fn ask(&self, action: &Action, tags: &Tags) -> Result<RequestView, Error>;
+    async fn ask(&self, action: &Action, tags: &Tags) -> Result<RequestView, Error>;
 
     /// Makes a request and, if the gate can do so in the same operation, consumes it.
-    fn begin(&self, action: &Action, tags: &Tags, lease: &Secret) -> Result<Admission, Error>;
+    async fn begin(&self, action: &Action, tags: &Tags, lease: &Secret)
+    -> Result<Admission, Error>;
 
-    fn consume(
+    async fn consume(
         &self,
         id: &RequestId,
         action: &Action,
@@ -47,44 +50,58 @@ pub(crate) trait Backend: Debug + Send + Sync {
     ) -> Result<RequestView, Error>;
 
     /// Renews the leases, and returns those that could not be renewed because they are lost.
-    fn renew(&self, leases: Vec<Lease>) -> Result<Vec<LostLease>, Error>;
+    async fn renew(&self, leases: Vec<Lease>) -> Result<Vec<LostLease>, Error>;
 
-    fn report(&self, lease: &Lease, outcome: Outcome, note: Option<Remark>) -> Result<(), Error>;
+    async fn report(
+        &self,
+        lease: &Lease,
+        outcome: Outcome,
+        note: Option<Remark>,
+    ) -> Result<(), Error>;
 
     /// Reports a success with its result. The default is for a gate that keeps no results.
-    fn report_result(
+    async fn report_result(
         &self,
         lease: &Lease,
         note: Option<Remark>,
         _: CallResult,
     ) -> Result<(), Error> {
-        self.report(lease, Outcome::Succeeded, note)
+        self.report(lease, Outcome::Succeeded, note).await
     }
 
     /// The JSON text that was reported for the run `id` by the call `call_id`.
-    fn result(&self, _id: &RequestId, _call_id: &str) -> Result<Option<Confidential>, Error> {
+    async fn result(&self, _id: &RequestId, _call_id: &str) -> Result<Option<Confidential>, Error> {
         Ok(None)
     }
 
     /// Reports the outcome that a model claims. The default is for a gate that has no claims: a model's
     /// `NotExecuted` cannot be trusted, so it is reported as `Unknown`.
-    fn claim(&self, lease: &Lease, outcome: Outcome, note: Option<Remark>) -> Result<(), Error> {
+    async fn claim(
+        &self,
+        lease: &Lease,
+        outcome: Outcome,
+        note: Option<Remark>,
+    ) -> Result<(), Error> {
         let outcome = if outcome == Outcome::NotExecuted { Outcome::Unknown } else { outcome };
-        self.report(lease, outcome, note)
+        self.report(lease, outcome, note).await
     }
 
-    fn get(&self, id: &RequestId) -> Result<RequestView, Error>;
+    async fn get(&self, id: &RequestId) -> Result<RequestView, Error>;
 
-    /// Returns the request if it has changed since `seen`. It may block for up to `timeout`.
-    fn watch(&self, seen: &RequestView, timeout: Duration) -> Result<Option<RequestView>, Error>;
+    /// Returns the request if it has changed since `seen`. It may wait for up to `timeout`.
+    async fn watch(
+        &self,
+        seen: &RequestView,
+        timeout: Duration,
+    ) -> Result<Option<RequestView>, Error>;
 
-    fn cancel(&self, id: &RequestId) -> Result<RequestView, Error>;
+    async fn cancel(&self, id: &RequestId) -> Result<RequestView, Error>;
 
-    fn receipt(&self, id: &RequestId) -> Result<Json, Error>;
+    async fn receipt(&self, id: &RequestId) -> Result<Json, Error>;
 
-    fn attestation(&self, id: &RequestId) -> Result<Json, Error>;
+    async fn attestation(&self, id: &RequestId) -> Result<Json, Error>;
 
-    fn pins(&self) -> Result<Pins, Error>;
+    async fn pins(&self) -> Result<Pins, Error>;
 
     fn suspend(&self) {}
 

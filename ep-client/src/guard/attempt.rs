@@ -10,6 +10,7 @@ use ep_core::{Action, Code, InputError, RequestId};
 
 use super::Permit;
 use crate::backend::Tags;
+use crate::executor::block_on;
 use crate::wait::{Deadline, Wait};
 use crate::{Client, Error, KeptResult};
 
@@ -66,7 +67,7 @@ impl Attempt {
     /// Makes the request in place of the first step, and does not consume it.
     pub fn ask(self) -> Result<RequestView, Error> {
         match &self.state {
-            State::New(tags) => Ok(self.client.gate.ask(&self.action, tags)?),
+            State::New(tags) => Ok(block_on(self.client.gate.ask(&self.action, tags))?),
             _ => Err(InputError::new("this call has already made its request").into()),
         }
     }
@@ -74,18 +75,25 @@ impl Attempt {
     /// Asks, polls or consumes, and returns whether the permit has been granted. A poll blocks for at
     /// most `max_poll` plus a tenth of a second. After the timeout, the error is [`Error::Pending`].
     pub fn step(&mut self, max_poll: Duration) -> Result<bool, Error> {
+        block_on(self.step_async(max_poll))
+    }
+
+    /// If this future is dropped, the attempt has ended.
+    pub(super) async fn step_async(&mut self, max_poll: Duration) -> Result<bool, Error> {
         let answer = match std::mem::replace(&mut self.state, State::Finished) {
-            State::New(tags) => begin(&self.client, &mut self.action, &tags),
-            State::Requested(id) => consume(&self.client, &self.action, &id),
+            State::New(tags) => begin(&self.client, &mut self.action, tags).await,
+            State::Requested(id) => consume(&self.client, &self.action, &id).await,
             State::Waiting(mut wait) => {
-                wait.poll(&self.client, max_poll)?;
+                wait.poll_async(&self.client, max_poll).await?;
                 self.state = match wait.is_over() {
                     true => State::Waited(Box::new(wait.into_request())),
                     false => State::Waiting(wait),
                 };
                 return Ok(false);
             }
-            State::Waited(request) => consume_if_approved(&self.client, &self.action, *request),
+            State::Waited(request) => {
+                consume_if_approved(&self.client, &self.action, *request).await
+            }
             State::Granted(permit) => Ok(*permit),
             State::Finished => return Err(InputError::new("this call has already ended").into()),
         };
@@ -95,7 +103,7 @@ impl Attempt {
                 State::Waiting(Box::new(Wait::until(*request, self.deadline)))
             }
             Err(Error::AlreadyDone { refusal, request: Some(id), .. }) => {
-                let result = self.kept_result(&id);
+                let result = self.kept_result(&id).await;
                 return Err(Error::AlreadyDone { refusal, request: Some(id), result });
             }
             Err(error) => return Err(error),
@@ -134,17 +142,9 @@ impl Attempt {
         self.take_permit()
     }
 
-    /// How long the next step would pause before it polls. `None` if it would not poll.
-    pub(super) fn time_to_next_poll(&self) -> Option<Duration> {
-        match &self.state {
-            State::Waiting(wait) => Some(wait.time_to_next_poll()),
-            _ => None,
-        }
-    }
-
     /// A failure is only logged, because the caller must still hear that the call has already run.
-    fn kept_result(&self, id: &RequestId) -> Option<KeptResult> {
-        match self.client.gate.result(id, self.call_id.as_deref()?) {
+    async fn kept_result(&self, id: &RequestId) -> Option<KeptResult> {
+        match self.client.gate.result(id, self.call_id.as_deref()?).await {
             Ok(json) => json.map(KeptResult),
             Err(error) => {
                 tracing::warn!(request = %id, %error, "cannot read the result of the earlier run");
@@ -155,17 +155,35 @@ impl Attempt {
 }
 
 /// Makes the request. If the policy allows the action, the gate consumes it in the same operation.
-fn begin(client: &Client, action: &mut Arc<Action>, tags: &Tags) -> Result<Permit, Error> {
-    let lease = new_lease_secret()?;
-    let Admission { granted, request } = client.gate.begin(action, tags, &lease)?;
-    if granted {
-        return Permit::new(client, action, Lease::new(request.id.clone(), lease), request);
-    }
+async fn begin(client: &Client, action: &mut Arc<Action>, tags: Tags) -> Result<Permit, Error> {
+    client.background.flush_action(action).await;
+    let has_origin = tags.origin.is_some();
+    let step = Box::pin(send_begin(client.clone(), Arc::clone(action), tags));
+    let request = match client.background.shield(action, step).await? {
+        Begun::Granted(permit) => return Ok(*permit),
+        Begun::NotGranted(request) => *request,
+    };
     let is_open = matches!(request.status, Status::Pending | Status::Approved);
-    if tags.origin.is_some() && is_open && !request.is_for(action) {
+    if has_origin && is_open && !request.is_for(action) {
         *action = Arc::new(with_first_values(action, &request)?);
     }
-    consume_if_approved(client, action, request)
+    consume_if_approved(client, action, request).await
+}
+
+enum Begun {
+    Granted(Box<Permit>),
+    NotGranted(Box<RequestView>),
+}
+
+/// A grant becomes a permit in the same step, so that it is given back if nobody takes it.
+async fn send_begin(client: Client, action: Arc<Action>, tags: Tags) -> Result<Begun, Error> {
+    let lease = new_lease_secret()?;
+    let Admission { granted, request } = client.gate.begin(&action, &tags, &lease).await?;
+    if !granted {
+        return Ok(Begun::NotGranted(Box::new(request)));
+    }
+    let lease = Lease::new(request.id.clone(), lease);
+    Ok(Begun::Granted(Box::new(Permit::new(client, action, lease, request)?)))
 }
 
 /// `action`, with the values that were generated for the first call, which made `request`.
@@ -183,30 +201,35 @@ fn with_first_values(action: &Action, request: &RequestView) -> Result<Action, I
 }
 
 /// Consumes `request` if it was approved when last seen. Otherwise, the error says why it cannot run.
-pub(crate) fn consume_if_approved(
+pub(crate) async fn consume_if_approved(
     client: &Client,
     action: &Arc<Action>,
     request: RequestView,
 ) -> Result<Permit, Error> {
     match request.obstacle() {
-        None => consume(client, action, &request.id),
+        None => consume(client, action, &request.id).await,
         Some(_) if request.status == Status::Pending => Err(Error::Pending(Box::new(request))),
         Some(refusal) => Err(Error::refused(refusal, Some(request.id))),
     }
 }
 
-pub(crate) fn consume(
+pub(crate) async fn consume(
     client: &Client,
     action: &Arc<Action>,
     id: &RequestId,
 ) -> Result<Permit, Error> {
+    let step = Box::pin(send_consume(client.clone(), Arc::clone(action), id.clone()));
+    client.background.shield(action, step).await
+}
+
+async fn send_consume(client: Client, action: Arc<Action>, id: RequestId) -> Result<Permit, Error> {
     let lease = new_lease_secret()?;
-    match client.gate.consume(id, action, &lease) {
-        Ok(request) => Permit::new(client, action, Lease::new(id.clone(), lease), request),
+    match client.gate.consume(&id, &action, &lease).await {
+        Ok(request) => Permit::new(client, action, Lease::new(id, lease), request),
         Err(api::Error::Refused(refusal)) if refusal.code == Code::Pending => {
-            Err(Error::Pending(Box::new(client.get(id)?)))
+            Err(Error::Pending(Box::new(client.get_async(&id).await?)))
         }
-        Err(api::Error::Refused(refusal)) => Err(Error::refused(refusal, Some(id.clone()))),
+        Err(api::Error::Refused(refusal)) => Err(Error::refused(refusal, Some(id))),
         Err(error) => Err(error.into()),
     }
 }

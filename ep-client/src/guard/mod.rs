@@ -21,6 +21,7 @@ pub use self::attempt::Attempt;
 pub(crate) use self::attempt::{consume, consume_if_approved};
 pub use self::permit::{Ending, Permit};
 use crate::backend::Tags;
+use crate::executor::block_on;
 use crate::{Client, DiscardResult, Error, Keep, KeepResult, ToolError};
 
 impl Client {
@@ -41,8 +42,11 @@ impl Client {
         self.call().guard(name, args, tool)
     }
 
-    /// [`Client::guard`] for an async tool. It works on any executor, and does not block it. If the
-    /// future is dropped while the tool runs, the outcome is recorded as unknown.
+    /// [`Client::guard`] for an async tool. It works on any executor, and does not block it.
+    ///
+    /// If the future is dropped before the tool starts, a run that the gate has granted is recorded as not
+    /// executed. If it is dropped while the tool runs, the outcome is recorded as unknown. Both happen in the
+    /// background: see [`Client::flush`].
     pub async fn guard_async<A, T, F>(
         &self,
         name: &str,
@@ -105,11 +109,10 @@ impl<'a, K> Call<'a, K> {
         K: Keep<T>,
     {
         let (action, args) = bind(name, &args)?;
-        let mut permit = self.acquire(action)?;
+        let mut permit = block_on(self.acquire(action))?;
         let result = permit.span.in_scope(|| permit.run().enter(|| tool(args)));
         let result = permit.set_result(result).inspect(|result| K::keep(&mut permit, result));
-        // Dropping the permit reports the outcome.
-        drop(permit);
+        block_on(permit.conclude());
         result
     }
 
@@ -126,28 +129,33 @@ impl<'a, K> Call<'a, K> {
         F: Future<Output = Result<T, ToolError>>,
     {
         let (action, args) = bind(name, &args)?;
-        let mut permit = self.acquire_async(action).await?;
+        let mut permit = self.acquire(action).await?;
         let running = permit.run().enter_async(async { tool(args).await });
         let result = running.instrument(permit.span.clone()).await;
         let result = permit.set_result(result).inspect(|result| K::keep(&mut permit, result));
-        blocking::unblock(move || drop(permit)).await;
+        permit.conclude().await;
         result
     }
 
     /// Requests, waits and consumes. The caller then runs the action and reports the outcome.
     pub fn permit(self, action: &Action) -> Result<Permit, Error> {
-        self.acquire(action.clone())
+        block_on(self.permit_async(action))
     }
 
     /// [`Call::permit`], without blocking.
     pub async fn permit_async(self, action: &Action) -> Result<Permit, Error> {
-        self.acquire_async(action.clone()).await
+        self.acquire(action.clone()).await
     }
 
     /// [`Client::request`], with this call's id, context, delegation and handshake.
     pub fn request(self, action: &Action) -> Result<RequestView, Error> {
+        block_on(self.request_async(action))
+    }
+
+    /// [`Call::request`], without blocking.
+    pub async fn request_async(self, action: &Action) -> Result<RequestView, Error> {
         let action = self.in_context(action.clone())?;
-        Ok(self.client.gate.ask(&action, &self.client.with_defaults(self.tags))?)
+        Ok(self.client.gate.ask(&action, &self.client.with_defaults(self.tags)).await?)
     }
 
     /// Names the call, usually with a framework's tool-call id. A replay with the same id and
@@ -201,39 +209,17 @@ impl<'a, K> Call<'a, K> {
         }
     }
 
-    fn acquire(self, action: Action) -> Result<Permit, Error> {
+    async fn acquire(self, action: Action) -> Result<Permit, Error> {
         let action = self.in_context(action)?;
         let span = span::open(&action);
-        let answer = span.in_scope(|| self.attempt(action));
+        let answer = self.attempt(action).instrument(span.clone()).await;
         span::record_answer(span, answer)
     }
 
-    async fn acquire_async(self, action: Action) -> Result<Permit, Error> {
-        let action = self.in_context(action)?;
-        let span = span::open(&action);
-        let answer = self.attempt_async(action).instrument(span.clone()).await;
-        span::record_answer(span, answer)
-    }
-
-    fn attempt(mut self, action: Action) -> Result<Permit, Error> {
+    async fn attempt(mut self, action: Action) -> Result<Permit, Error> {
         let mut attempt = Attempt::new(self.client, action, self.tags, self.timeout);
         loop {
-            attempt.step(Duration::MAX)?;
-            if let Some(permit) = attempt.observe(&mut *self.observer) {
-                return Ok(permit);
-            }
-        }
-    }
-
-    async fn attempt_async(mut self, action: Action) -> Result<Permit, Error> {
-        let mut attempt = Attempt::new(self.client, action, self.tags, self.timeout);
-        loop {
-            // Pausing here, and not in the step, keeps the pool's threads free for other calls.
-            if let Some(pause) = attempt.time_to_next_poll() {
-                futures_timer::Delay::new(pause).await;
-            }
-            let step = move || attempt.step(Duration::MAX).map(|_| attempt);
-            attempt = blocking::unblock(step).await?;
+            attempt.step_async(Duration::MAX).await?;
             if let Some(permit) = attempt.observe(&mut *self.observer) {
                 return Ok(permit);
             }

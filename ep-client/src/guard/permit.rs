@@ -10,20 +10,28 @@ use serde::Serialize;
 use tracing::Span;
 
 use super::span;
+use crate::background::Shielded;
+use crate::executor::{block_on, is_blocking};
+use crate::heartbeat::Renewal;
 use crate::{Client, Error, NotExecuted, Run, ToolError};
 
 /// Permission to run one action, once. Only consuming a request makes one, and it cannot be copied.
 ///
 /// The run's lease is renewed for as long as the permit exists. If the permit is dropped without a
-/// report, as in a panic, the outcome is recorded as unknown.
+/// report, as in a panic, the outcome is recorded as unknown. That happens in the background if the permit
+/// came from an async call, or is dropped on a thread of a Tokio runtime: see [`Client::flush`].
 #[derive(Debug)]
 #[must_use = "perform the action and report the outcome, or it is recorded as unknown"]
 pub struct Permit {
     pub(crate) client: Client,
     action: Arc<Action>,
-    request: Box<RequestView>,
+    pub(crate) request: Arc<RequestView>,
     pub(crate) lease: Lease,
+    /// A report takes it, so that the lease is renewed until the gate has the outcome.
+    renewal: Option<Renewal>,
     run: Run,
+    /// Whether a blocking call gave it to the caller.
+    is_from_blocking_call: bool,
     /// What dropping the permit reports. `None` once an outcome has been reported.
     pub(crate) outcome_on_drop: Option<Outcome>,
     call_id: Option<String>,
@@ -36,23 +44,25 @@ pub struct Permit {
 impl Permit {
     /// Until [`Permit::hand_over`], no tool can have run, so dropping it reports `NotExecuted`.
     pub(super) fn new(
-        client: &Client,
-        action: &Arc<Action>,
+        client: Client,
+        action: Arc<Action>,
         lease: Lease,
         request: RequestView,
     ) -> Result<Self, Error> {
-        let permit = Self {
-            client: client.clone(),
-            action: Arc::clone(action),
+        let mut permit = Self {
+            client,
+            action,
             run: Run::new(&request),
-            request: Box::new(request),
+            request: Arc::new(request),
             lease,
+            renewal: None,
+            is_from_blocking_call: false,
             outcome_on_drop: Some(Outcome::NotExecuted),
             call_id: None,
             result: None,
             span: Span::none(),
         };
-        client.heartbeat.register(&permit.lease, &permit.run)?;
+        permit.renewal = Some(permit.client.heartbeat.register(&permit.lease, &permit.run)?);
         Ok(permit)
     }
 
@@ -65,6 +75,7 @@ impl Permit {
     /// Marks the permit as given to the caller, who may run the action at any moment.
     pub(crate) fn hand_over(mut self) -> Self {
         self.outcome_on_drop = Some(Outcome::Unknown);
+        self.is_from_blocking_call = is_blocking();
         self
     }
 
@@ -109,18 +120,58 @@ impl Permit {
     /// Reports how the run ended. Approvers see `note`, and the ledger keeps it.
     ///
     /// If this fails, the run will count as unknown, which a person can resolve.
-    pub fn report(mut self, outcome: Outcome, note: Option<Remark>) -> Result<(), Error> {
-        self.outcome_on_drop = None;
-        Ok(self.send_report(outcome, note)?)
+    pub fn report(self, outcome: Outcome, note: Option<Remark>) -> Result<(), Error> {
+        block_on(self.report_async(outcome, note))
     }
 
-    fn send_report(&mut self, outcome: Outcome, note: Option<Remark>) -> Result<(), api::Error> {
-        span::record_outcome(&self.span, outcome);
-        match self.result.take() {
-            Some(result) if outcome == Outcome::Succeeded => {
-                self.client.gate.report_result(&self.lease, note, result)
+    /// [`Permit::report`], without blocking. If the future is dropped, the report is sent in the background.
+    pub fn report_async(
+        mut self,
+        outcome: Outcome,
+        note: Option<Remark>,
+    ) -> impl Future<Output = Result<(), Error>> + Send + 'static {
+        let report = self.take_report(outcome, note);
+        self.client.background.shield(&self.action, Box::pin(async { Ok(report.await?) }))
+    }
+
+    /// Reports what dropping the permit would report, and waits for that.
+    pub(super) async fn conclude(mut self) {
+        if let Some(report) = self.take_final_report() {
+            report.await;
+        }
+    }
+
+    /// A failure of this report is only logged, so that the caller still gets the tool's result.
+    fn take_final_report(&mut self) -> Option<Shielded<()>> {
+        let report = self.take_report(self.outcome_on_drop?, None);
+        let id = self.lease.id.clone();
+        let logged = async move {
+            if let Err(error) = report.await {
+                tracing::error!(request = %id, %error, "the outcome was not recorded, and will count as unknown");
             }
-            _ => self.client.gate.report(&self.lease, outcome, note),
+        };
+        Some(self.client.background.shield(&self.action, Box::pin(logged)))
+    }
+
+    fn take_report(
+        &mut self,
+        outcome: Outcome,
+        note: Option<Remark>,
+    ) -> impl Future<Output = Result<(), api::Error>> + use<> {
+        self.outcome_on_drop = None;
+        span::record_outcome(&self.span, outcome);
+        let client = self.client.clone();
+        let lease = self.lease.clone();
+        let result = self.result.take();
+        let held = (self.renewal.take(), self.span.clone());
+        async move {
+            let _until_reported = held;
+            match result {
+                Some(result) if outcome == Outcome::Succeeded => {
+                    client.gate.report_result(&lease, note, result).await
+                }
+                _ => client.gate.report(&lease, outcome, note).await,
+            }
         }
     }
 
@@ -139,14 +190,13 @@ impl Permit {
 }
 
 impl Drop for Permit {
-    /// A failed report is only logged, so that the caller still gets the tool's result.
     fn drop(&mut self) {
-        if let Some(outcome) = self.outcome_on_drop
-            && let Err(error) = self.send_report(outcome, None)
-        {
-            tracing::error!(request = %self.request.id, %error, "the outcome was not recorded, and will count as unknown");
+        let Some(report) = self.take_final_report() else { return };
+        let is_in_tokio = tokio::runtime::Handle::try_current().is_ok();
+        // Otherwise the report is dropped, and so goes on in the background.
+        if is_blocking() || self.is_from_blocking_call && !is_in_tokio {
+            block_on(report);
         }
-        self.client.heartbeat.release(&self.lease);
     }
 }
 

@@ -8,6 +8,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+use async_trait::async_trait;
 use ep_core::api::{
     Admission, AttestExecution, ConsumeReceipt, Error, GetPublicKeys, Lease, LostLease, Minted,
     Operation, Pins, Problem, ReadEvidence, ReadState, RequestSignoff, Route,
@@ -21,19 +22,20 @@ use parking_lot::Mutex;
 
 use self::status::StatusFields;
 use super::{Backend, Tags};
+use crate::executor;
 use crate::http::Http;
 
 /// Upstream allows each IP address 120 reads a minute.
 const POLL_INTERVAL: Duration = Duration::from_secs(2);
 const EXECUTING_SYSTEM: &str = "ep";
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct Upstream {
     http: Http,
     approver: Option<ApproverId>,
-    tracked: Mutex<HashMap<RequestId, Tracked>>,
+    tracked: Arc<Mutex<HashMap<RequestId, Tracked>>>,
     /// Held during `ask`, so that two threads that ask for the same action share one request.
-    ask_lock: Mutex<()>,
+    ask_lock: Arc<Mutex<()>>,
 }
 
 /// A request that this process made, and whose binding it has checked.
@@ -49,11 +51,18 @@ struct Tracked {
 
 impl Upstream {
     pub(crate) fn new(http: Http, approver: Option<ApproverId>) -> Self {
-        Self { http, approver, tracked: Mutex::default(), ask_lock: Mutex::default() }
+        Self { http, approver, tracked: Arc::default(), ask_lock: Arc::default() }
     }
 
-    fn call<O: Operation>(&self, operation: &O) -> Result<O::Reply, Error> {
-        self.http.call(operation).map_err(status::translate_error)
+    async fn call<O: Operation>(&self, operation: O) -> Result<O::Reply, Error> {
+        self.http.call_async(operation).await.map_err(status::translate_error)
+    }
+
+    /// [`Upstream::call`] on ep's own thread. A cancellation interrupts a request on the caller's runtime,
+    /// and this one could not be sent again.
+    async fn call_once<O: Operation>(&self, operation: O) -> Result<O::Reply, Error> {
+        let upstream = self.clone();
+        executor::offload(async move { upstream.call(operation).await }).await
     }
 
     fn tracked(&self, id: &RequestId) -> Result<Tracked, Error> {
@@ -98,13 +107,25 @@ impl Upstream {
         same.max_by_key(|tracked| is_replay(tracked)).map(|tracked| tracked.request.id.clone())
     }
 
-    fn mint(&self, action: &Action, call_id: Option<&str>) -> Result<RequestView, Error> {
+    async fn find_or_mint(
+        &self,
+        action: &Action,
+        call_id: Option<&str>,
+    ) -> Result<RequestView, Error> {
+        let Some(id) = self.find_earlier(action, call_id) else {
+            return self.mint(action, call_id).await;
+        };
+        self.update(&id, |tracked| tracked.call_ids.extend(call_id.map(str::to_owned)))?;
+        self.get(&id).await
+    }
+
+    async fn mint(&self, action: &Action, call_id: Option<&str>) -> Result<RequestView, Error> {
         if !action.secrets().is_empty() {
             let problem =
                 "upstream's API cannot hide a secret argument; leave it out of the action";
             return Err(ep_core::InputError::new(problem).into());
         }
-        let minted = self.call(&binding::mint(action)?)?;
+        let minted = self.call(binding::mint(action)?).await?;
         let Minted { decision, receipt_status, enforcement_mode, .. } = &minted;
         let fields = StatusFields { decision, receipt_status, enforcement_mode };
         let status = match fields.status(minted.expires_at <= now()) {
@@ -128,7 +149,7 @@ impl Upstream {
             RequestView::outline(bound, minted.action_hash.parse()?, status, minted.expires_at);
         status::set(&mut request, status, &minted.reasons);
         if status == Status::Pending {
-            request.url = self.request_signoff(&request.id)?;
+            request.url = self.request_signoff(&request.id).await?;
         }
         let tracked = Tracked {
             action: Arc::new(action.clone()),
@@ -142,9 +163,9 @@ impl Upstream {
     }
 
     /// Asks upstream for a signoff, and returns the address of its approval page.
-    fn request_signoff(&self, id: &RequestId) -> Result<Option<String>, Error> {
+    async fn request_signoff(&self, id: &RequestId) -> Result<Option<String>, Error> {
         let operation = RequestSignoff::new(id.clone()).approver_id(self.approver.clone());
-        match self.call(&operation) {
+        match self.call(operation).await {
             Err(Error::Api(problem))
                 if problem.code == "invalid_approver_id" && self.approver.is_none() =>
             {
@@ -157,46 +178,54 @@ impl Upstream {
     }
 }
 
+#[async_trait]
 impl Backend for Upstream {
-    fn ask(&self, action: &Action, tags: &Tags) -> Result<RequestView, Error> {
+    async fn ask(&self, action: &Action, tags: &Tags) -> Result<RequestView, Error> {
         if tags.delegation.is_some() || tags.handshake.is_some() {
             return Err(InputError::new(
                 "upstream's gate cannot hold a request to a delegation or a handshake",
             )
             .into());
         }
-        let _lock = self.ask_lock.lock();
-        let call_id = tags.call_id.as_deref();
-        let Some(id) = self.find_earlier(action, call_id) else {
-            return self.mint(action, call_id);
+        let (upstream, action, call_id) = (self.clone(), action.clone(), tags.call_id.clone());
+        // The lock is never held by a task, for which a blocking call on the same thread would wait forever.
+        let ask = move || {
+            let _lock = upstream.ask_lock.lock();
+            executor::block_on(upstream.find_or_mint(&action, call_id.as_deref()))
         };
-        self.update(&id, |tracked| tracked.call_ids.extend(call_id.map(str::to_owned)))?;
-        self.get(&id)
+        executor::unblock(ask).await
     }
 
-    fn begin(&self, action: &Action, tags: &Tags, _: &Secret) -> Result<Admission, Error> {
+    async fn begin(&self, action: &Action, tags: &Tags, _: &Secret) -> Result<Admission, Error> {
         if tags.signoff_reason.is_some() {
             return Err(InputError::new("upstream cannot be asked to add a signoff").into());
         }
-        Ok(Admission { granted: false, request: self.ask(action, tags)? })
+        Ok(Admission { granted: false, request: self.ask(action, tags).await? })
     }
 
     /// The operation is never retried. If its reply is lost, the action does not run.
-    fn consume(&self, id: &RequestId, action: &Action, _: &Secret) -> Result<RequestView, Error> {
+    async fn consume(
+        &self,
+        id: &RequestId,
+        action: &Action,
+        _: &Secret,
+    ) -> Result<RequestView, Error> {
         let tracked = self.tracked(id)?;
         if *tracked.action != *action {
             return Err(Code::ActionMismatch
                 .because(format!("{id} was made for another action or other arguments"))
                 .into());
         }
-        if let Some(refusal) = self.get(id)?.obstacle() {
+        if let Some(refusal) = self.get(id).await?.obstacle() {
             return Err(refusal.into());
         }
-        let consumed = self.call(&ConsumeReceipt::new(
-            id.clone(),
-            tracked.minted.action_hash.clone(),
-            EXECUTING_SYSTEM.parse()?,
-        ));
+        let consumed = self
+            .call_once(ConsumeReceipt::new(
+                id.clone(),
+                tracked.minted.action_hash.clone(),
+                EXECUTING_SYSTEM.parse()?,
+            ))
+            .await;
         match consumed {
             Ok(consumed) if consumed.status == "consumed" && consumed.receipt_id == *id => self
                 .update(id, |tracked| {
@@ -216,31 +245,37 @@ impl Backend for Upstream {
         }
     }
 
-    fn renew(&self, _: Vec<Lease>) -> Result<Vec<LostLease>, Error> {
+    async fn renew(&self, _: Vec<Lease>) -> Result<Vec<LostLease>, Error> {
         Ok(Vec::new())
     }
 
     /// Upstream can be told only of a success.
-    fn report(&self, lease: &Lease, outcome: Outcome, _: Option<Remark>) -> Result<(), Error> {
+    async fn report(
+        &self,
+        lease: &Lease,
+        outcome: Outcome,
+        _: Option<Remark>,
+    ) -> Result<(), Error> {
         let tracked = self.tracked(&lease.id)?;
         self.update(&lease.id, |tracked| tracked.request.status = outcome.into())?;
         if outcome == Outcome::Succeeded {
-            self.call(&AttestExecution::new(
+            self.call_once(AttestExecution::new(
                 lease.id.clone(),
                 Exact(tracked.minted.canonical_action.clone()),
                 Exact(tracked.action.args().clone()),
                 EXECUTING_SYSTEM.parse()?,
-            ))?;
+            ))
+            .await?;
         }
         Ok(())
     }
 
-    fn get(&self, id: &RequestId) -> Result<RequestView, Error> {
+    async fn get(&self, id: &RequestId) -> Result<RequestView, Error> {
         let request = self.tracked(id)?.request;
         if !matches!(request.status, Status::Pending | Status::Approved) {
             return Ok(request);
         }
-        let state = self.call(&ReadState::new(id.clone()))?;
+        let state = self.call(ReadState::new(id.clone())).await?;
         let fields = StatusFields {
             decision: &state.decision,
             receipt_status: &state.receipt_status,
@@ -260,9 +295,13 @@ impl Backend for Upstream {
         })
     }
 
-    fn watch(&self, seen: &RequestView, timeout: Duration) -> Result<Option<RequestView>, Error> {
-        std::thread::sleep(timeout.min(POLL_INTERVAL));
-        let request = self.get(&seen.id)?;
+    async fn watch(
+        &self,
+        seen: &RequestView,
+        timeout: Duration,
+    ) -> Result<Option<RequestView>, Error> {
+        executor::sleep(timeout.min(POLL_INTERVAL)).await;
+        let request = self.get(&seen.id).await?;
         let has_changed = request.status != seen.status || request.revision != seen.revision;
         Ok(if has_changed { Some(request) } else { None })
     }
@@ -281,14 +320,14 @@ impl Backend for Upstream {
         Ok(())
     }
 
-    fn cancel(&self, _: &RequestId) -> Result<RequestView, Error> {
+    async fn cancel(&self, _: &RequestId) -> Result<RequestView, Error> {
         Err(unsupported("cancel a request"))
     }
 
     /// Upstream also signs a document for a consumed denial and for an incomplete quorum, so the status
     /// inside the document is checked.
-    fn receipt(&self, id: &RequestId) -> Result<Json, Error> {
-        let evidence = self.call(&ReadEvidence::new(id.clone()))?;
+    async fn receipt(&self, id: &RequestId) -> Result<Json, Error> {
+        let evidence = self.call(ReadEvidence::new(id.clone())).await?;
         let document = evidence.get("document");
         let payload = document.get("payload");
         let claim = payload.get("claim");
@@ -306,12 +345,12 @@ impl Backend for Upstream {
         }
     }
 
-    fn attestation(&self, _: &RequestId) -> Result<Json, Error> {
+    async fn attestation(&self, _: &RequestId) -> Result<Json, Error> {
         Err(unsupported("sign how a run ended"))
     }
 
-    fn pins(&self) -> Result<Pins, Error> {
-        let published = self.call(&GetPublicKeys::new())?;
+    async fn pins(&self) -> Result<Pins, Error> {
+        let published = self.call(GetPublicKeys::new()).await?;
         let listed = published
             .get("operator_signing_keys")
             .as_object()
