@@ -193,7 +193,7 @@ impl Http {
             _ => client
                 .post(url)
                 .header(header::CONTENT_TYPE, "application/json")
-                .body(rest.to_string()),
+                .body(rest.canonical()),
         };
         request.header(header::AUTHORIZATION, &self.authorization)
     }

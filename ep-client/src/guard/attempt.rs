@@ -160,7 +160,7 @@ async fn begin(client: &Client, action: &mut Arc<Action>, tags: Tags) -> Result<
     let has_origin = tags.origin.is_some();
     let step = Box::pin(send_begin(client.clone(), Arc::clone(action), tags));
     let request = match client.background.shield(action, step).await? {
-        Begun::Granted(permit) => return Ok(*permit),
+        Begun::Granted(permit) => return Ok(permit.received()),
         Begun::NotGranted(request) => *request,
     };
     let is_open = matches!(request.status, Status::Pending | Status::Approved);
@@ -219,7 +219,7 @@ pub(crate) async fn consume(
     id: &RequestId,
 ) -> Result<Permit, Error> {
     let step = Box::pin(send_consume(client.clone(), Arc::clone(action), id.clone()));
-    client.background.shield(action, step).await
+    client.background.shield(action, step).await.map(Permit::received)
 }
 
 async fn send_consume(client: Client, action: Arc<Action>, id: RequestId) -> Result<Permit, Error> {

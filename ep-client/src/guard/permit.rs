@@ -30,7 +30,7 @@ pub struct Permit {
     /// A report takes it, so that the lease is renewed until the gate has the outcome.
     renewal: Option<Renewal>,
     run: Run,
-    /// Whether a blocking call gave it to the caller.
+    /// Whether a blocking call got it.
     is_from_blocking_call: bool,
     /// What dropping the permit reports. `None` once an outcome has been reported.
     pub(crate) outcome_on_drop: Option<Outcome>,
@@ -66,6 +66,12 @@ impl Permit {
         Ok(permit)
     }
 
+    /// Notes whether the call that has just got this permit from its step is a blocking one.
+    pub(super) fn received(mut self) -> Self {
+        self.is_from_blocking_call = is_blocking();
+        self
+    }
+
     /// Names the call under which a result is kept.
     pub(super) fn for_call(mut self, call_id: Option<String>) -> Self {
         self.call_id = call_id;
@@ -75,7 +81,6 @@ impl Permit {
     /// Marks the permit as given to the caller, who may run the action at any moment.
     pub(crate) fn hand_over(mut self) -> Self {
         self.outcome_on_drop = Some(Outcome::Unknown);
-        self.is_from_blocking_call = is_blocking();
         self
     }
 
@@ -108,10 +113,9 @@ impl Permit {
 
     /// [`Permit::keep_result`], for a result that is already JSON text.
     pub fn keep_json(&mut self, json: String) {
-        let has_secrets = self.request.parameters.as_ref().is_some_and(Parameters::has_secrets);
         if let Some(call_id) = &self.call_id
             && json.len() <= CallResult::MAX_BYTES
-            && !has_secrets
+            && !self.request.parameters.as_ref().is_some_and(Parameters::has_secrets)
         {
             self.result = Some(CallResult::new(call_id.clone(), Confidential(json)));
         }

@@ -279,7 +279,21 @@ fn an_async_tool_that_is_cancelled_has_an_unknown_outcome() {
         Ok(())
     };
     future::block_on(future::or(guarded, cancel)).unwrap();
+    gate.ep.flush();
     assert_eq!(gate.statuses(), [Status::Unknown]);
+}
+
+/// The store is unlocked only after the cancellation has returned, so that cannot have waited for it.
+#[test]
+fn a_call_that_is_cancelled_while_the_store_is_locked_gives_its_grant_back() {
+    let gate = Gate::new();
+    let store = rusqlite::Connection::open(gate.authority.home().join("store.db")).unwrap();
+    store.execute_batch("BEGIN IMMEDIATE").unwrap();
+    let guarded = gate.ep.guard_async("read", 1, async |number| never(number));
+    assert!(future::block_on(future::poll_once(guarded)).is_none());
+    store.execute_batch("ROLLBACK").unwrap();
+    future::block_on(gate.ep.flush_async());
+    assert_eq!(gate.statuses(), [Status::NotExecuted]);
 }
 
 #[test]

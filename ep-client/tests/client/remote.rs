@@ -15,7 +15,7 @@ use crate::mock::{Mock, reply};
 
 pub(crate) struct Served {
     pub(crate) address: SocketAddr,
-    key: String,
+    pub(crate) key: String,
     pub(crate) operator: Connection,
     stop: Box<dyn Fn() + Send + Sync>,
     _home: tempfile::TempDir,
@@ -56,7 +56,7 @@ impl Served {
         Client::builder().remote(url, &self.key).build().unwrap()
     }
 
-    fn statuses(&self) -> Vec<Status> {
+    pub(crate) fn statuses(&self) -> Vec<Status> {
         self.operator.requests(false).map(|request| request.unwrap().status).collect()
     }
 }
