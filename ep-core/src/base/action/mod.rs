@@ -8,6 +8,8 @@ mod parameters;
 #[cfg(feature = "api")]
 mod secrets;
 
+use std::sync::Arc;
+
 pub use bound::{BoundAction, HashedAction};
 pub use command::{BoundFile, Command};
 #[cfg(feature = "api")]
@@ -42,7 +44,8 @@ const MAX_SECRETS: usize = 1000;
 #[serde(try_from = "Wire")]
 pub struct Action {
     name: ActionName,
-    args: Json,
+    /// Shared, so that copying an action does not copy large arguments.
+    args: Arc<Json>,
     #[serde(skip_serializing_if = "Option::is_none")]
     context: Option<Json>,
     command: Option<Command>,
@@ -102,6 +105,7 @@ impl Action {
     }
 
     fn bare(name: ActionName, args: Json) -> Self {
+        let args = Arc::new(args);
         Self { name, args, context: None, command: None, secrets: Vec::new(), is_minted: false }
     }
 
@@ -122,7 +126,7 @@ impl Action {
             return Err(InputError::new(format!("secrets: the limit is {MAX_SECRETS}")));
         }
         let exists = |path: &Vec<String>| {
-            let found = path.iter().try_fold(&self.args, |value, step| match value {
+            let found = path.iter().try_fold(self.args(), |value, step| match value {
                 Json::Array(items) => {
                     items.get(step.parse().ok().filter(|index: &usize| index.to_string() == *step)?)
                 }
@@ -138,7 +142,7 @@ impl Action {
 
     /// The same action with other arguments.
     pub fn with_args(self, args: Json) -> Result<Self, InputError> {
-        Self { args, ..self }.within_limits()
+        Self { args: Arc::new(args), ..self }.within_limits()
     }
 
     /// The paths of the arguments that the action itself declares as secret.
@@ -173,8 +177,8 @@ impl Action {
         }
         let command =
             self.command.as_ref().map_or(0, |command| command.to_json().to_string().len());
-        let context = self.context.as_ref().map_or(0, |context| context.to_string().len());
-        let bytes = self.args.to_string().len() + context + command;
+        let context = self.context.as_ref().map_or(0, Json::canonical_len);
+        let bytes = self.args.canonical_len() + context + command;
         if bytes > MAX_BYTES {
             let problem = format!("arguments take {bytes} bytes; the limit is {MAX_BYTES}");
             return Err(InputError::new(problem));
@@ -186,7 +190,7 @@ impl Action {
     ///
     /// It is not keyed, so anyone who sees it can test guesses at a secret argument.
     pub fn digest(&self) -> Digest {
-        let whole = object! { "args": self.args.clone(), "name": &self.name };
+        let whole = object! { "args": self.args().clone(), "name": &self.name };
         let whole = whole.with_some("context", self.context.clone());
         Digest::of_json(
             &whole.with_some("command", self.command.as_ref().map(Command::to_json)).into(),

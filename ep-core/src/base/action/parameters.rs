@@ -1,5 +1,6 @@
 //! An action's arguments in their stored and signed form, with numbers and secrets tagged.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
@@ -217,7 +218,9 @@ pub(crate) mod with_plain_numbers {
     ) -> Result<Option<Parameters>, D::Error> {
         let exact: Option<crate::base::json::Exact> =
             serde::Deserialize::deserialize(deserializer)?;
-        Ok(exact.map(|exact| Parameters::from_encoded(super::tag_numbers(&exact.0, str::to_owned))))
+        Ok(exact.map(|exact| {
+            Parameters::from_encoded(super::tag_numbers(&exact.0, |name| name.into()))
+        }))
     }
 }
 
@@ -237,12 +240,12 @@ pub(crate) mod entry_with_plain_numbers {
     pub(crate) fn deserialize<'de, D: Deserializer<'de>>(
         deserializer: D,
     ) -> Result<Json, D::Error> {
-        Ok(tag_numbers(&Exact::deserialize(deserializer)?.0, str::to_owned))
+        Ok(tag_numbers(&Exact::deserialize(deserializer)?.0, |name| name.into()))
     }
 }
 
 /// Converts `value` to the integer-only profile, and passes each member's name through `rename`.
-fn tag_numbers(value: &Json, rename: fn(&str) -> String) -> Json {
+fn tag_numbers(value: &Json, rename: fn(&str) -> Cow<'_, str>) -> Json {
     match value {
         Json::Number(number) if number.as_safe_integer().is_none() => {
             object! { "@number": number.to_string() }.into()
@@ -268,8 +271,8 @@ fn untag_numbers(value: &Json) -> Json {
 }
 
 /// Escapes a member's name, so that it cannot be mistaken for a tag such as `@secret`.
-pub(super) fn escaped(name: &str) -> String {
-    if name.starts_with('@') { format!("@{name}") } else { name.to_owned() }
+pub(super) fn escaped(name: &str) -> Cow<'_, str> {
+    if name.starts_with('@') { format!("@{name}").into() } else { name.into() }
 }
 
 #[cfg(feature = "api")]

@@ -21,7 +21,7 @@ impl Json {
 
     /// Deserializes this value as a `T`.
     pub fn to_typed<T: de::DeserializeOwned>(&self) -> Result<T, InputError> {
-        let text = self.to_string();
+        let text = self.canonical();
         // `serde_json::Value` would treat a member with such a name as an internal marker, not as
         // data.
         if text.contains(r#"{"$serde_json::private::"#) {
@@ -139,7 +139,7 @@ impl Exact {
     /// Serializes `json` so that serde_json can read any `Exact` in it, even one with reserved
     /// member names.
     pub fn readable(json: &Json) -> String {
-        json.to_string().replace(Self::RESERVED, Self::ESCAPED)
+        json.canonical().replace(Self::RESERVED, Self::ESCAPED)
     }
 }
 

@@ -14,6 +14,23 @@ impl Json {
         text
     }
 
+    /// The length of the canonical text, in bytes.
+    pub(crate) fn canonical_len(&self) -> usize {
+        struct Counter(usize);
+
+        impl Write for Counter {
+            fn write_str(&mut self, text: &str) -> fmt::Result {
+                self.0 += text.len();
+                Ok(())
+            }
+        }
+
+        let mut counter = Counter(0);
+        // Counting cannot fail.
+        let _ = self.write(&mut counter, &write_exact_number);
+        counter.0
+    }
+
     /// Writes the canonical text, using `write_number` for each number.
     pub(crate) fn write<W: Write>(
         &self,
