@@ -20,7 +20,7 @@ new Client().consume(process.argv[1], "pay", args).then(
 
 @pytest.mark.parametrize(
     ("file", "tests"),
-    [("client.test.js", 23), ("ai.test.js", 19), ("instances.test.js", 5), ("spans.test.js", 3)],
+    [("client.test.js", 24), ("ai.test.js", 19), ("instances.test.js", 5), ("spans.test.js", 3)],
 )
 def test_nodes_own_tests(node, file, tests):
     report = run("node", "--test", "--test-reporter=tap", file, cwd=node)

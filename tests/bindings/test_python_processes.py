@@ -3,11 +3,14 @@
 import asyncio
 import signal
 import socket
+import sqlite3
+import subprocess
 import sys
 import textwrap
 import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import ep_sdk
 import pytest
@@ -123,6 +126,66 @@ def test_cancelling_a_task(gate, policy, when, status):
     with pytest.raises(asyncio.CancelledError):
         asyncio.run(pay())
     eventually(lambda: gate.lines("log")[-1]["status"] == status)
+
+
+def test_async_calls_use_their_threads_again(gate):
+    gate.policy(ALLOW)
+    program = """
+        import asyncio, threading
+        seen = set()
+
+        @ep.guard("pay")
+        async def look(n):
+            seen.update(threading.enumerate())
+
+        async def main():
+            for n in range(10):
+                await look(n)
+
+        asyncio.run(main())
+        print(*sorted(thread.name for thread in seen))
+        if not os.fork():
+            asyncio.run(look("child"))
+            sys.exit()
+        os.wait()
+        """
+    assert output(start(gate, program)) == "MainThread ep\n"
+    assert [request["status"] for request in gate.lines("log")] == ["succeeded"] * 11
+
+
+@pytest.mark.parametrize("launch", ["main()", "child.start(); child.join()"])
+def test_a_process_waits_at_exit_for_the_report_of_a_cancelled_task(gate, launch):
+    """Another process holds the store until the task has been cancelled and its loop closed."""
+    gate.policy(ALLOW)
+    program = f"""
+        import asyncio, multiprocessing
+
+        @ep.guard("pay")
+        async def pay():
+            print("running")
+            os.read(given, 1)
+            asyncio.get_running_loop().call_soon(asyncio.current_task().cancel)
+
+        def main():
+            try:
+                asyncio.run(pay())
+            except asyncio.CancelledError:
+                print("cancelled")
+
+        given = os.dup(0)
+        child = multiprocessing.get_context("fork").Process(target=main)
+        {launch}
+        """
+    runner = start(gate, program)
+    assert runner.stdout.readline() == "running\n"
+    with closing(sqlite3.connect(gate.home / "store.db")) as store:
+        store.execute("BEGIN IMMEDIATE")
+        print(file=runner.stdin, flush=True)
+        assert runner.stdout.readline() == "cancelled\n"
+        with pytest.raises(subprocess.TimeoutExpired):
+            runner.wait(0.5)
+    output(runner)
+    assert gate.json("log")["status"] == "succeeded"
 
 
 def test_a_signature_after_cancellation_is_not_spent(gate, dana):

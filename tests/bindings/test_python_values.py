@@ -212,3 +212,21 @@ def test_a_value_of_another_type_does_not_slip_past_a_rule(gate, value):
     gate.policy(ALLOW + "[[rule]]\naction = '*'\nwhen = 'args.user == \"root\"'\ndecision = 'deny'")
     with pytest.raises(ep_sdk.Denied):
         ep_sdk.Client(home=gate.home).guard("login")(lambda user: None)(value)
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        [None, True, False, 0, -(2**63), 2**63 - 1, 2**63, 2**200],
+        [0.1 + 0.2, -0.0, 1e16, 1e-7, 5e-324, 1.7976931348623157e308, 2.0**-25],
+        {"": (), 'q"\\': {"\x00\x02\x1f\x7f": "é\u2028😀\n"}, "t": (1, [2, ("3",)])},
+    ],
+)
+def test_plain_values_are_signed_and_copied_as_others_are(gate, value):
+    """A `Decimal` beside them takes them off the native fast path."""
+    assert digest([value, 1]) == digest([value, Decimal(1)])
+    gate.policy(ALLOW)
+    echo = ep_sdk.Client(home=gate.home).guard("pay")(lambda given: given)
+    given = {"inner": [value]}
+    copied = echo(given)
+    assert repr(copied) == repr(given) and copied["inner"][0] is not value

@@ -142,6 +142,15 @@ test("a member called __proto__ is an argument like any other", async (t) => {
   assert.deepEqual([got.admin, Object.keys(got), gate.lines("log")[0].parameters], [undefined, ["__proto__"], args]);
 });
 
+test("a toJSON on every array does not change what is signed", async (t) => {
+  const gate = new Gate(t, ALLOW);
+  const pay = gate.client().guard("pay", (args, { request }) => [args, request.parameters]);
+  const args = { to: ["ann"] };
+  Object.assign(Array.prototype, { toJSON: () => "bob" });
+  const seen = await pay(args).finally(() => delete Array.prototype.toJSON);
+  assert.deepEqual(seen, [args, args]);
+});
+
 test("misuse is named", async (t) => {
   const gate = new Gate(t, ALLOW);
   const ep = gate.client();

@@ -1,10 +1,11 @@
 //! One guarded call. The logic is `ep-client`'s [`Attempt`], which this makes safe to share between
 //! threads and to inherit in a fork.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use ep_client::internal::{Attempt, Ending, Tags};
+use ep_client::internal::{Attempt, Ending, Tags, shared_request};
 use ep_client::{
     Action, Command, DelegationId, Digest, Exact, HandshakeId, InputError, Json, Outcome, Permit,
     Remark, RequestId, Status,
@@ -139,7 +140,7 @@ impl Call {
         self.with(|held| {
             let permit = held.attempt.take().and_then(|mut attempt| attempt.take_permit());
             let permit = held.permit.insert(permit.ok_or_else(ended)?);
-            Ok(Running(permit.run().clone()))
+            Ok(Running(permit.run().clone(), shared_request(permit)))
         })
     }
 
@@ -209,7 +210,7 @@ pub(crate) fn parse_action(
 
 /// What a tool can read about its own run.
 #[derive(Debug)]
-pub struct Running(ep_client::Run);
+pub struct Running(ep_client::Run, Arc<ep_client::RequestView>);
 
 impl Running {
     /// See [`ep_client::Run::request_id`].
@@ -225,6 +226,11 @@ impl Running {
     /// See [`ep_client::Run::decision`].
     pub fn decision(&self) -> String {
         self.0.decision().to_owned()
+    }
+
+    /// The request that was consumed, as JSON. It has the arguments, so it is written only on demand.
+    pub fn request(&self) -> Result<String, Fault> {
+        write(&self.1)
     }
 
     /// The message of [`ep_client::Run::lost`].

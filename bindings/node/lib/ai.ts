@@ -89,7 +89,7 @@ export function guardTool<T extends Tool>(ep: Client, action: string, tool: T, s
       throw error;
     }
     let result: unknown;
-    await permit.run(async () => {
+    await permit.perform(async () => {
       result = await lastOf(await original.call(tool, args, call));
       // An MCP tool returns its error, and does not throw it.
       if (isPlain(result) && "isError" in result && result.isError === true) await permit.report("failed");

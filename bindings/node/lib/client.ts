@@ -6,7 +6,7 @@ import { addon, type Gate, methods } from "./native.js";
 import { type CallOptions, NO_GENERATOR, Permit } from "./permit.js";
 import { receiverOf, type Selection, Selector } from "./selection.js";
 import type { Api, Json, Pins, RequestView } from "./types.js";
-import { bind, checkedText, encode, milliseconds, refuseUnknown, withDefaults } from "./values.js";
+import { checkedText, copyOf, encode, milliseconds, refuseUnknown, withDefaults } from "./values.js";
 
 /** Settings that are not given come from the environment. The default is an embedded gate. */
 export interface ClientOptions {
@@ -65,7 +65,13 @@ export class Client {
       const options = withDefaults(defaults, given);
       const acquire = (signed: unknown) => Permit.acquire(gate, action, signed, options);
       const [permit, hashed] = await selector.acquire(args, { this: receiver(this) }, acquire);
-      return permit.run(() => tool.call(this, hashed, { request: permit.request, signal: options.signal }));
+      const context = {
+        get request() {
+          return permit.request;
+        },
+        signal: options.signal,
+      };
+      return permit.perform(() => tool.call(this, hashed, context));
     };
   }
 
@@ -78,7 +84,7 @@ export class Client {
   async request(action: string, args: unknown, options: Abortable & Pick<CallOptions, "callId" | "context"> = {}): Promise<RequestView> {
     const { callId, context, signal, ...unknown } = options;
     refuseUnknown(unknown);
-    return this.api.ask({ action: { name: action, args: bind(args, "args").copy, context }, call_id: callId }, { signal });
+    return this.api.ask({ action: { name: action, args: copyOf(args, "args"), context }, call_id: callId }, { signal });
   }
 
   /** The request once it is no longer pending, or as it is after `timeout` milliseconds. */

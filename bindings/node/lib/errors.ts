@@ -122,11 +122,12 @@ export function native<T>(call: () => T): T {
 }
 
 /**
- * Awaits a call of the addon, with typed errors. It rejects early if `signal` aborts.
+ * Awaits a call of the addon, with typed errors. It rejects early if `signal` aborts, and may also throw.
  * @internal
  */
 export function promised<T>(call: () => Promise<T>, signal?: AbortSignal): Promise<T> {
-  return unlessAborted(() => native(call).catch((error) => Promise.reject(typed(error))), signal);
+  const start = () => native(call).catch((error) => Promise.reject(typed(error)));
+  return signal ? unlessAborted(start, signal) : start();
 }
 
 /**

@@ -6,12 +6,13 @@ import type { Outcome } from "./types.js";
 export interface Gate {
   call(name: string, members: string): Promise<string>;
   stepWait(waiter: object): Promise<string | null>;
-  prepare(name: string, args: string, options: string): Promise<Call>;
+  prepare(name: string, args: string, options: string): Call;
   close(): Promise<void>;
 }
 
 export interface Started extends Running {
   readonly decision: string;
+  request(): string;
 }
 
 export interface Call {

@@ -6,10 +6,10 @@ import { type Run as Running, running } from "./current.js";
 import { decode } from "./decode.js";
 import { EpError, NestedRefusal, NotExecuted, invalid, native, promised, unlessAborted } from "./errors.js";
 import { GENERATED, type Generated } from "./generated.js";
-import { addon, type Call, type Gate } from "./native.js";
+import { addon, type Call, type Gate, type Started } from "./native.js";
 import { CallSpan } from "./spans.js";
 import type { Command, Outcome, RequestView } from "./types.js";
-import { bind, checkedText, encode, encodeResult, milliseconds, refuseUnknown } from "./values.js";
+import { bind, checkedText, copyOf, encode, encodeResult, milliseconds, refuseUnknown } from "./values.js";
 
 /** The options of one call. */
 export interface CallOptions {
@@ -42,30 +42,36 @@ const spent = new WeakSet<NotExecuted>();
 export class Permit<Args = unknown> {
   readonly #call: Call;
   readonly #args: Args;
-  readonly #request: RequestView;
+  readonly #started: Started;
+  #request: RequestView | undefined;
   readonly #keepsResult: boolean;
   readonly #span: CallSpan | undefined;
   /** The run, which has the idempotency key and tells whether the lease was lost. */
   readonly current: Running;
   #state: "new" | "running" | "reported" = "new";
 
-  private constructor(call: Call, args: Args, request: RequestView, current: Running, keepsResult: boolean, span?: CallSpan) {
+  private constructor(call: Call, args: Args, started: Started, keepsResult: boolean, span?: CallSpan) {
     this.#span = span;
     this.#keepsResult = keepsResult;
     this.#call = call;
-    this.current = current;
+    this.current = started;
     this.#args = args;
-    this.#request = request;
+    this.#started = started;
   }
 
   /** Exactly what may be done: a new copy of the arguments as they were hashed. */
   get args(): Args {
-    return bind(this.#args, "args").copy;
+    return copyOf(this.#args, "args");
   }
 
   /** The request that was consumed, with its id and its approvers' comments. */
   get request(): RequestView {
-    return this.#request;
+    return (this.#request ??= decode<RequestView>(native(() => this.#started.request())));
+  }
+
+  /** @internal The arguments themselves, for a caller that uses this permit through `perform` alone. */
+  takeArgs(): Args {
+    return this.#args;
   }
 
   /** @internal */
@@ -79,20 +85,20 @@ export class Permit<Args = unknown> {
     const tags = { call_id: callId, delegation, handshake, context, command, request, origin, wait_ms: milliseconds(wait, "wait") };
     const name = checkedText(action, "action");
     const encoded = encode(tags, "options");
-    const call = await promised(() => gate.prepare(name, json, encoded), signal);
+    signal?.throwIfAborted();
+    const call = native(() => gate.prepare(name, json, encoded));
     const span = CallSpan.start(name);
     try {
       for (;;) {
         const isGranted = await promised(() => call.step(), signal);
-        const update = native(() => call.takeUpdate());
-        if (!update) continue;
-        if (onChange) await unlessAborted(() => onChange(decode(update.request)), signal);
-        else if (update.waitingFor) console.error(update.waitingFor);
+        const update = isGranted && !onChange ? null : native(() => call.takeUpdate());
+        if (update && onChange) await unlessAborted(() => onChange(decode(update.request)), signal);
+        else if (update?.waitingFor) console.error(update.waitingFor);
         if (!isGranted) continue;
         signal?.throwIfAborted();
         const started = native(() => call.start());
         span?.grant(started);
-        const permit = new Permit(call, copy, decode(update.request), started, keepResult && callId !== undefined, span);
+        const permit = new Permit(call, copy, started, keepResult && callId !== undefined, span);
         if (origin === undefined || generated?.restore(copy, native(() => call.args()))) return permit;
         await permit.report("not_executed");
         throw invalid("a value that was generated for the first call cannot be restored, so it did not run");
@@ -117,16 +123,20 @@ export class Permit<Args = unknown> {
     await promised(() => this.#call.report(outcome, text));
     this.#state = "reported";
     this.#span?.endRun(outcome);
-    await this.#call.abandon();
   }
 
   /** Runs `tool`, and reports how it ended. If it throws anything but `NotExecuted`, the outcome is unknown. */
-  async run<Result>(tool: (args: Args) => Result): Promise<Awaited<Result>> {
+  run<Result>(tool: (args: Args) => Result): Promise<Awaited<Result>> {
+    return this.perform(() => tool(this.args));
+  }
+
+  /** @internal `run`, for a tool that already has its arguments. */
+  async perform<Result>(tool: () => Result): Promise<Awaited<Result>> {
     if (this.#state !== "new") throw invalid("this permit has already been used");
     this.#state = "running";
     let outcome: Outcome = "unknown";
     try {
-      const start = () => running.run(this.current, tool, this.args);
+      const start = () => running.run(this.current, tool);
       const result = await (this.#span ? this.#span.within(start) : start());
       if (types.isGeneratorObject(result)) throw new TypeError(NO_GENERATOR);
       outcome = addon.outcomeOf(false);

@@ -2,7 +2,7 @@
 
 import { invalid } from "./errors.js";
 import type { Permit } from "./permit.js";
-import { bind, encode, isPlain } from "./values.js";
+import { bind, copyOf, encode, isPlain } from "./values.js";
 
 /** For a tool that uses `this`, whose state may decide what it does. */
 export interface Selection {
@@ -53,9 +53,9 @@ export class Selector {
     }
     if (this.#paths.length === 0) {
       const permit = await acquire(args);
-      return [permit, permit.args as Args];
+      return [permit, permit.takeArgs() as Args];
     }
-    const { copy } = bind(args, "args");
+    const copy = copyOf(args, "args");
     const parts = bind(this.#partsOf(shared), "include");
     if (!isPlain(copy) || Object.keys(parts.copy).some((name) => Object.hasOwn(copy, name))) {
       throw invalid(`with include, the arguments are an object that has no member ${Object.keys(parts.copy).join(" or ")}`, "args");
@@ -67,7 +67,7 @@ export class Selector {
       await permit.report("not_executed");
       throw error;
     }
-    const own = Object.entries(permit.args as object).filter(([name]) => !Object.hasOwn(parts.copy, name));
+    const own = Object.entries(permit.takeArgs() as object).filter(([name]) => !Object.hasOwn(parts.copy, name));
     return [permit, Object.fromEntries(own) as Args];
   }
 

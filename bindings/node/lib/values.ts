@@ -17,62 +17,105 @@ export interface Bound<T> {
 
 /** Each member is read once. An error names the top-level member at fault, or else `name`. */
 export function bind<T>(value: T, name: string, takesBytes = true): Bound<T> {
-  const path: (string | number)[] = [];
-  let count = 0;
+  const copier = new Copier(name, takesBytes);
+  const copy = copier.copy(value) as T;
+  // `JSON.stringify` is several times as fast, but would obey a `toJSON` that was added to every object or array.
+  return { json: copier.isStandard && !("toJSON" in []) ? JSON.stringify(copy) : write(copy), copy };
+}
 
-  function refuse(problem: string): never {
-    const [argument, rest] = typeof path[0] === "string" ? [path[0], path.slice(1)] : [name, path];
+/** The copy that `bind` makes. */
+export function copyOf<T>(value: T, name: string): T {
+  return new Copier(name, true).copy(value) as T;
+}
+
+/** Copies one value, and checks that it has an exact JSON form. */
+class Copier {
+  readonly #name: string;
+  readonly #takesBytes: boolean;
+  readonly #path: (string | number)[] = [];
+  #count = 0;
+  /** Whether the value has no BigInt and no bytes, for which JSON has no standard form. */
+  isStandard = true;
+
+  constructor(name: string, takesBytes: boolean) {
+    this.#name = name;
+    this.#takesBytes = takesBytes;
+  }
+
+  copy(item: unknown): unknown {
+    if (typeof item === "string") return this.#text(item);
+    if (typeof item === "number") return this.#number(item);
+    if (item === null || typeof item === "boolean") return item;
+    if (typeof item === "bigint") {
+      this.isStandard = false;
+      return item;
+    }
+    if (Array.isArray(item)) return Array.from(item, (each, index) => this.#inside(index, each));
+    // Each test of `types` is a call into C++, which an object literal is spared.
+    if (typeof item === "object" && Object.getPrototypeOf(item) === Object.prototype) return this.#object(item);
+    if (types.isDate(item)) {
+      const copy = new Date(item.getTime());
+      return Number.isNaN(copy.getTime()) ? this.#refuse("is an invalid date") : copy;
+    }
+    if (this.#takesBytes && types.isUint8Array(item)) {
+      this.isStandard = false;
+      return Buffer.isBuffer(item) ? Buffer.from(item) : new Uint8Array(item);
+    }
+    return isPlain(item) ? this.#object(item) : this.#refuse(`is of type ${kindOf(item)}, which has no exact JSON form`);
+  }
+
+  #object(item: object): object {
+    const copy: Record<string, unknown> = {};
+    for (const key of Object.keys(item)) {
+      const member = (item as Record<string, unknown>)[key];
+      if (member === undefined) continue;
+      const value = this.#inside(this.#text(key), member);
+      // To assign an inherited name, such as `__proto__`, could call a setter.
+      if (key in Object.prototype) Object.defineProperty(copy, key, { value, writable: true, enumerable: true, configurable: true });
+      else copy[key] = value;
+    }
+    return copy;
+  }
+
+  #inside(step: string | number, item: unknown): unknown {
+    if (this.#path.push(step) > MAX_DEPTH) this.#refuse(`holds itself, or is nested more than ${MAX_DEPTH} deep`);
+    if (++this.#count > MAX_VALUES) this.#refuse("is too large");
+    const copy = this.copy(item);
+    this.#path.pop();
+    return copy;
+  }
+
+  #text(string: string): string {
+    return string.isWellFormed() ? string : this.#refuse("holds a lone surrogate");
+  }
+
+  #number(double: number): number {
+    if (!Number.isFinite(double)) this.#refuse("is not a finite number");
+    // From 1e21 on, JavaScript prints an exponent, so the text claims no false precision.
+    const isRounded = Number.isInteger(double) && !Number.isSafeInteger(double) && Math.abs(double) < 1e21;
+    return isRounded ? this.#refuse("is beyond 2^53, where a Number skips integers; use a BigInt") : double;
+  }
+
+  #refuse(problem: string): never {
+    const path = this.#path;
+    const [argument, rest] = typeof path[0] === "string" ? [path[0], path.slice(1)] : [this.#name, path];
     const steps = rest.slice(0, 8).map((step) => `[${JSON.stringify(step).slice(0, 40)}]`);
     throw invalid(`${argument.toWellFormed()}${steps.join("")} ${problem}`, argument);
   }
+}
 
-  function text(string: string): string {
-    return string.isWellFormed() ? JSON.stringify(string) : refuse("holds a lone surrogate");
+/** The JSON of a value that a `Copier` made. */
+function write(item: unknown): string {
+  if (typeof item === "bigint") return String(item);
+  if (typeof item !== "object" || item === null) return JSON.stringify(item);
+  if (types.isDate(item)) return `"${item.toISOString()}"`;
+  if (types.isUint8Array(item)) {
+    // An object, so that it differs from text. UTF-8 stays readable for the approver.
+    const bytes = Buffer.from(item.buffer, item.byteOffset, item.length);
+    return write(isUtf8(bytes) ? { bytes: bytes.toString() } : { base64: bytes.toString("base64") });
   }
-
-  function number(double: number): string {
-    if (!Number.isFinite(double)) refuse("is not a finite number");
-    // From 1e21 on, JavaScript prints an exponent, so the text claims no false precision.
-    const isRounded = Number.isInteger(double) && !Number.isSafeInteger(double) && Math.abs(double) < 1e21;
-    return isRounded ? refuse("is beyond 2^53, where a Number skips integers; use a BigInt") : String(double);
-  }
-
-  function inside(step: string | number, item: unknown): Bound<unknown> {
-    if (path.push(step) > MAX_DEPTH) refuse(`holds itself, or is nested more than ${MAX_DEPTH} deep`);
-    if (++count > MAX_VALUES) refuse("is too large");
-    const bound = visit(item);
-    path.pop();
-    return bound;
-  }
-
-  function visit(item: unknown): Bound<unknown> {
-    if (item === null || typeof item === "boolean" || typeof item === "bigint") return { json: String(item), copy: item };
-    if (typeof item === "string") return { json: text(item), copy: item };
-    if (typeof item === "number") return { json: number(item), copy: item };
-    if (types.isDate(item)) {
-      const copy = new Date(item.getTime());
-      return Number.isNaN(copy.getTime()) ? refuse("is an invalid date") : { json: JSON.stringify(copy), copy };
-    }
-    if (takesBytes && types.isUint8Array(item)) {
-      // An object, so that it differs from text. UTF-8 stays readable for the approver.
-      const bytes = Buffer.from(item);
-      const json = JSON.stringify(isUtf8(bytes) ? { bytes: bytes.toString() } : { base64: bytes.toString("base64") });
-      return { json, copy: Buffer.isBuffer(item) ? bytes : new Uint8Array(bytes) };
-    }
-    if (Array.isArray(item)) {
-      const items = Array.from(item, (each, index) => inside(index, each));
-      return { json: `[${items.map(({ json }) => json).join()}]`, copy: items.map(({ copy }) => copy) };
-    }
-    if (!isPlain(item)) refuse(`is of type ${kindOf(item)}, which has no exact JSON form`);
-    const given = Object.entries(item).filter(([, member]) => member !== undefined);
-    const members = given.map(([key, member]) => ({ key, ...inside(key, member) }));
-    return {
-      json: `{${members.map(({ key, json }) => `${text(key)}:${json}`).join()}}`,
-      copy: Object.fromEntries(members.map(({ key, copy }) => [key, copy])),
-    };
-  }
-
-  return visit(value) as Bound<T>;
+  if (Array.isArray(item)) return `[${item.map(write).join()}]`;
+  return `{${Object.entries(item).map(([key, member]) => `${JSON.stringify(key)}:${write(member)}`).join()}}`;
 }
 
 export function encode(value: unknown, name: string): string {

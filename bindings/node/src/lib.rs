@@ -1,12 +1,16 @@
-//! The native addon that `lib/` wraps. Each blocking call gets a thread of its own, because four
-//! waiting calls would fill libuv's pool.
+//! The native addon that `lib/` wraps. Blocking calls run on a pool that grows as needed, because four
+//! waiting calls would fill libuv's.
 #![allow(missing_docs, unreachable_pub, reason = "it is private to the package")]
 
-use std::sync::Arc;
+use std::num::NonZero;
+use std::sync::{Arc, Once};
 
 use ep_facade::{Fault, VerifyOptions, read};
 use napi::bindgen_prelude::{Env, Object, Result, ToNapiValue};
 use napi_derive::napi;
+
+/// Each call that waits for a person holds one thread.
+const MAX_THREADS: NonZero<usize> = NonZero::new(10_000).unwrap();
 
 /// `lib/errors.ts` makes the typed error from this message.
 fn thrown(fault: Fault) -> napi::Error {
@@ -17,11 +21,14 @@ fn promise<T: ToNapiValue + Send + 'static>(
     env: &Env,
     work: impl FnOnce() -> std::result::Result<T, Fault> + Send + 'static,
 ) -> Result<Object<'_>> {
+    static POOL: Once = Once::new();
+    POOL.call_once(|| blocking::set_max_blocking_threads(MAX_THREADS));
     let (deferred, promise) = env.create_deferred()?;
-    std::thread::Builder::new().name("ep".to_owned()).spawn(move || {
+    let task = blocking::unblock(move || {
         let result = work().map_err(thrown);
         deferred.resolve(|_| result);
-    })?;
+    });
+    task.detach();
     Ok(promise)
 }
 
@@ -57,18 +64,11 @@ impl Gate {
     }
 
     #[napi]
-    pub fn prepare<'env>(
-        &self,
-        env: &'env Env,
-        name: String,
-        args: String,
-        options: String,
-    ) -> Result<Object<'env>> {
+    pub fn prepare(&self, name: String, args: String, options: String) -> Result<Call> {
         let gate = self.open()?;
-        promise(env, move || {
-            let call = ep_facade::Call::new(&gate, &name, &args, read(&options)?)?;
-            Ok(Call { call: Some(Arc::new(call)) })
-        })
+        let call =
+            read(&options).and_then(|options| ep_facade::Call::new(&gate, &name, &args, options));
+        Ok(Call { call: Some(Arc::new(call.map_err(thrown)?)) })
     }
 
     #[napi]
@@ -98,7 +98,7 @@ impl Waiter {
 
 #[napi]
 pub struct Call {
-    /// Dropped as soon as the call ends, so that closing a client need not wait for garbage collection.
+    /// Dropped as soon as the call is given up, so that closing a client need not wait for garbage collection.
     call: Option<Arc<ep_facade::Call>>,
 }
 
@@ -125,6 +125,11 @@ impl Running {
     #[napi(getter)]
     pub fn lost(&self) -> Option<String> {
         self.0.lost()
+    }
+
+    #[napi]
+    pub fn request(&self) -> Result<String> {
+        self.0.request().map_err(thrown)
     }
 }
 

@@ -67,6 +67,8 @@ class Binder:
         self._signature = inspect.signature(self._function)
         parameters = list(self._signature.parameters.values())
         self._rest = next((each.name for each in parameters if each.kind is each.VAR_KEYWORD), None)
+        is_simple = all(each.kind is each.POSITIONAL_OR_KEYWORD for each in parameters)
+        self._simple_names = [each.name for each in parameters] if is_simple else None
         self._ignored, self._contexts = set(selection.ignore), selection.contexts
         self._included = [path.split(".") for path in sorted(set(selection.include))]
         self._spread = selection.spread
@@ -138,9 +140,7 @@ class Binder:
         given: Mapping[str, object] | None,
     ) -> BoundCall:
         """`given` is what a model wrote for the arguments, if that is known."""
-        args, kwargs = self._complete(*args, **kwargs)
-        call = self._signature.bind(*args, **kwargs)
-        call.apply_defaults()
+        call = self._match(*self._complete(*args, **kwargs))
         members: dict[str, Any] = {}
         shared = self._held()
         # The items of `**kwargs` become top-level members, where a policy expects them.
@@ -161,12 +161,14 @@ class Binder:
                 raise InvalidInput(
                     f"include: the call has no {root}. A part of the instance is self.{root}"
                 )
-        parts = self._parts_of(shared)
+        parts = self._parts_of(shared) if shared else {}
         if twice := members.keys() & parts.keys():
             raise InvalidInput(f"two arguments are called {min(twice)}")
         hashed = encode_members(parts)
 
         def is_current() -> bool:
+            if not shared:
+                return True
             try:
                 return encode_members(self._parts_of(shared | self._held())) == hashed
             except Exception:
@@ -193,11 +195,28 @@ class Binder:
 
         return BoundCall(
             json=text,
-            run=lambda: self._function(*call.args, **call.kwargs),
+            run=lambda: self._call(call),
             is_current=is_current,
             origin=origin_of(text, generated, given) if generated else None,
             restore=restore,
         )
+
+    def _match(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> inspect.BoundArguments:
+        """`Signature.bind`, with defaults. That is slow, so a call that gives all skips it."""
+        names = self._simple_names
+        if names is not None and len(args) + len(kwargs) == len(names):
+            arguments: Any = dict(zip(names, args, strict=False))
+            arguments.update((name, kwargs[name]) for name in names[len(args) :] if name in kwargs)
+            if len(arguments) == len(names):
+                return inspect.BoundArguments(self._signature, arguments)
+        call = self._signature.bind(*args, **kwargs)
+        call.apply_defaults()
+        return call
+
+    def _call(self, call: inspect.BoundArguments) -> Any:
+        if self._simple_names is not None:
+            return self._function(*call.arguments.values())
+        return self._function(*call.args, **call.kwargs)
 
     def _generated(
         self, members: Mapping[str, object], given: Mapping[str, object] | None

@@ -13,7 +13,7 @@ from ._arguments import Selection, names
 from ._decode import decode
 from ._gate import Gate
 from ._guard import guarded
-from ._permit import AsyncPermit, Options, Permit, milliseconds
+from ._permit import AsyncPermit, Options, Permit, checked_options, milliseconds
 from ._threads import awaited
 from ._values import checked_text, encode_args, secret_paths, without_secret_marks
 from .types import Action, Json, Pins, RequestView
@@ -95,7 +95,7 @@ class Client(BaseClient):
 
     def permit(self, action: str, args: object, **options: Unpack[Options]) -> Permit:
         """Requests, waits if `wait` is set, and consumes. Use the result in a `with` block."""
-        return Permit(self._gate, action, encode_args(args), options)._acquire()
+        return Permit(self._gate, action, encode_args(args), checked_options(options))._acquire()
 
     def request(
         self, action: str, args: object, *, call_id: str | None = None, context: Context = None
@@ -118,7 +118,7 @@ class Client(BaseClient):
             self._gate,
             action,
             encode_args(args),
-            {"context": context},
+            checked_options({"context": context}),
             checked_text(request_id, "request_id"),
         )._acquire()
 
@@ -157,7 +157,9 @@ class AsyncClient(BaseClient):
         return AsyncApi(self._gate)
 
     async def permit(self, action: str, args: object, **options: Unpack[Options]) -> AsyncPermit:
-        return await AsyncPermit(self._gate, action, encode_args(args), options)._acquire()
+        return await AsyncPermit(
+            self._gate, action, encode_args(args), checked_options(options)
+        )._acquire()
 
     async def request(
         self, action: str, args: object, *, call_id: str | None = None, context: Context = None
@@ -177,7 +179,7 @@ class AsyncClient(BaseClient):
             self._gate,
             action,
             encode_args(args),
-            {"context": context},
+            checked_options({"context": context}),
             checked_text(request_id, "request_id"),
         )._acquire()
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from contextvars import ContextVar
 
 from . import _native
@@ -37,12 +35,3 @@ running: ContextVar[Run | None] = ContextVar("ep_sdk.current", default=None)
 def current() -> Run | None:
     """The run of the guarded tool, or the permit's block, that calls this. `None` outside one."""
     return running.get()
-
-
-@contextmanager
-def inside(run: Run) -> Iterator[None]:
-    token = running.set(run)
-    try:
-        yield
-    finally:
-        running.reset(token)

@@ -36,7 +36,7 @@ class Gate:
         """Runs `work`. A remote call leaves the main thread, so that Ctrl-C is still handled."""
         if self._home or threading.current_thread() is not threading.main_thread():
             return work()
-        return in_thread(work, must_finish=must_finish).result()
+        return in_thread(work, must_finish=must_finish)
 
     def call(self, name: str, members: Mapping[str, object]) -> Any:
         native, text = self.native(), encode_given(members)

@@ -10,14 +10,15 @@ from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from types import AsyncGeneratorType, GeneratorType
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 from ._arguments import Binder, BoundCall, Selection
-from ._current import inside
+from ._current import running
 from ._errors import EpError, InvalidInput, NotExecuted
 from ._gate import Gate
 from ._permit import AsyncPermit, Options, Permit, checked_options
-from ._threads import awaited, in_thread
+from ._threads import awaited, in_background
 from .types import RequestView
 
 if TYPE_CHECKING:
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 _options: ContextVar[Options | None] = ContextVar("ep_sdk.call", default=None)
 
 _FUTURES = (asyncio.Future, concurrent.futures.Future)
+_GENERATORS = (GeneratorType, AsyncGeneratorType)
 _IS_GENERATOR_FUNCTION = (inspect.isgeneratorfunction, inspect.isasyncgenfunction)
 _NO_GENERATOR = "a generator cannot be guarded: it would act after its run had been reported"
 _CHANGED = "the instance or the context changed while the call waited, so it did not run. Ask again"
@@ -52,14 +54,25 @@ def has_call_id(defaults: Options) -> bool:
     return "call_id" in {**defaults, **(_options.get() or {})}
 
 
-@contextmanager
-def _inside_the_tool(outer: Options) -> Iterator[None]:
-    """Clears the options, except the delegation, for guarded calls that the tool makes."""
-    token = _options.set({"delegation": outer["delegation"]} if "delegation" in outer else None)
-    try:
-        yield
-    finally:
-        _options.reset(token)
+class _InsideTool:
+    """Makes a permit's run and span current, and clears the options, except the delegation.
+
+    It is a class because that is several times as fast as `contextmanager`.
+    """
+
+    def __init__(self, permit: Permit | AsyncPermit, outer: Options) -> None:
+        self._permit = permit
+        self._inner: Options = {"delegation": outer["delegation"]} if "delegation" in outer else {}
+
+    def __enter__(self) -> None:
+        self._run_token = running.set(self._permit.run)
+        self._options_token = _options.set(self._inner)
+        self._permit._span.enter()
+
+    def __exit__(self, *_: object) -> None:
+        self._permit._span.exit()
+        _options.reset(self._options_token)
+        running.reset(self._run_token)
 
 
 def _raise(error: EpError) -> NoReturn:
@@ -131,7 +144,7 @@ class Guard:
                 if (answer := invocation.on_refusal(error)) is not ASK_AGAIN:
                     return answer
         try:
-            with inside(permit.run), permit._span.entered(), _inside_the_tool(options):
+            with _InsideTool(permit, options):
                 result = _no_generator(bound.run())
         except BaseException as error:
             permit.__exit__(type(error), error, None)
@@ -161,15 +174,13 @@ class Guard:
                 if (answer := invocation.on_refusal(error)) is not ASK_AGAIN:
                     return answer
         try:
-            with inside(permit.run), permit._span.entered(), _inside_the_tool(options):
+            with _InsideTool(permit, options):
                 result = _no_generator(await bound.run())
         except BaseException as error:
             await permit.__aexit__(type(error), error, None)
             raise
         if isinstance(result, _FUTURES):
-            result.add_done_callback(
-                lambda done: in_thread(_reporter_of(permit, done), must_finish=True)
-            )
+            result.add_done_callback(lambda done: in_background(_reporter_of(permit, done)))
         elif inspect.isawaitable(result):
             return _finish_async(permit, result, options)
         elif invocation.has_failed():
@@ -222,16 +233,25 @@ def _why_not_run(bound: BoundCall, permit: Permit | AsyncPermit) -> str | None:
 
 async def _finish(permit: Permit, result: Awaitable[Any], options: Options) -> Any:
     """Awaits what a plain function returned, since its work is done only then, and reports."""
-    with permit, _inside_the_tool(options):
-        permit.keep_result(value := await result)
-        return value
+    try:
+        with _InsideTool(permit, options):
+            permit.keep_result(value := await result)
+    except BaseException as error:
+        permit.__exit__(type(error), error, None)
+        raise
+    permit.__exit__(None, None, None)
+    return value
 
 
 async def _finish_async(permit: AsyncPermit, result: Awaitable[Any], options: Options) -> Any:
-    async with permit:
-        with _inside_the_tool(options):
+    try:
+        with _InsideTool(permit, options):
             permit.keep_result(value := await result)
-            return value
+    except BaseException as error:
+        await permit.__aexit__(type(error), error, None)
+        raise
+    await permit.__aexit__(None, None, None)
+    return value
 
 
 def _reporter_of(
@@ -244,6 +264,6 @@ def _reporter_of(
 
 
 def _no_generator(result: Any) -> Any:
-    if inspect.isgenerator(result) or inspect.isasyncgen(result):
+    if isinstance(result, _GENERATORS):
         raise TypeError(_NO_GENERATOR)
     return result

@@ -16,7 +16,7 @@ from ._errors import EpError, InvalidInput, NestedRefusal, NotExecuted
 from ._gate import Gate
 from ._results import encode_result
 from ._spans import CallSpan
-from ._threads import awaited, in_thread
+from ._threads import awaited, in_background
 from ._values import checked_text, encode_given, secret_paths, without_secret_marks
 from .types import Command, Outcome, RequestView
 
@@ -52,6 +52,8 @@ class Options(CommonOptions, total=False):
 
 def checked_options(options: Options) -> Options:
     """The options that are set. Unknown names fail, or a misspelt `call_id` would allow replays."""
+    if not options:
+        return {}
     if unknown := options.keys() - Options.__annotations__.keys():
         raise InvalidInput(f"there is no option {min(unknown)}")
     kept = cast(Options, {name: value for name, value in options.items() if value is not None})
@@ -82,16 +84,17 @@ class _BasePermit:
         request: str | None = None,
         origin: str | None = None,
     ) -> None:
-        tags: dict[str, Any] = {**checked_options(options), "request": request, "origin": origin}
+        """`options` must be the result of `checked_options`."""
+        tags: dict[str, Any] = {**options, "request": request, "origin": origin}
         self._keeps_result = tags.pop("keep_result", True) and "call_id" in tags
         if secrets := secret_paths(args):
             tags["secrets"], args = secrets, without_secret_marks(args)
         self._on_change = tags.pop("on_change", None)
-        tags["wait_ms"] = milliseconds(tags.pop("wait", 0), "wait") or None
+        if wait := tags.pop("wait", 0):
+            tags["wait_ms"] = milliseconds(wait, "wait")
         # The native gate is kept, so that a fork finds it even if the client is closed.
         self._gate, self._native = gate, gate.native()
         self._call = self._native.prepare(checked_text(action, "action"), args, encode_given(tags))
-        self._request: str | None = None
         self._is_reported = False
         self._to_keep: Callable[[object], object] = lambda result: result
         self._outer: Run | None = None
@@ -100,7 +103,7 @@ class _BasePermit:
     @property
     def request(self) -> RequestView:
         """The request that was consumed, with its id and its approvers' comments."""
-        return cast(RequestView, decode(self._request or "null"))
+        return cast(RequestView, decode(self.run._native.request()))
 
     def keep_result(self, result: object) -> None:
         """Gives the gate `result` with the report of a success, for a replay of this call."""
@@ -130,9 +133,8 @@ class _BasePermit:
         return self._show(*update) if update else None
 
     def _show(self, request: str, waiting_for: str | None) -> object:
-        self._request = request
         if self._on_change:
-            return self._on_change(self.request)
+            return self._on_change(decode(request))
         if waiting_for:
             _log.warning("%s", waiting_for)
         return None
@@ -191,7 +193,8 @@ class Permit(_BasePermit):
         try:
             while not self._gate.blocking(self._call.step):
                 self._notify()
-            self._notify()
+            if self._on_change:
+                self._notify()
             self._start()
         except BaseException as error:
             self._span.end_unrun(error)
@@ -231,13 +234,14 @@ class AsyncPermit(_BasePermit):
         try:
             while not await awaited(self._call.step):
                 await self._notify()
-            await self._notify()
+            if self._on_change:
+                await self._notify()
             self._start()
         except BaseException as error:
             self._span.end_unrun(error)
             # Releasing a granted permit may wait for a server, so it must not run on the loop.
             self._call.cancel()
-            in_thread(self._call.abandon, must_finish=True)
+            in_background(self._call.abandon)
             raise
         return self
 

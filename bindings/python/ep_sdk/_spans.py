@@ -8,8 +8,6 @@ from __future__ import annotations
 import functools
 import logging
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from . import _native
@@ -65,14 +63,6 @@ class CallSpan:
             context.attach(self._outer)
             self._outer = None
 
-    @contextmanager
-    def entered(self) -> Iterator[None]:
-        self.enter()
-        try:
-            yield
-        finally:
-            self.exit()
-
     def end_unrun(self, error: BaseException) -> None:
         """Ends the span of a call that got no permit. A refusal is an answer, and not an error."""
         if isinstance(error, EpError):
@@ -83,7 +73,8 @@ class CallSpan:
             self._end({}, is_error=False)
 
     def end_run(self, outcome: Outcome) -> None:
-        self._end({"ep.outcome": outcome}, is_error=outcome in ("failed", "unknown"))
+        if self._span:
+            self._end({"ep.outcome": outcome}, is_error=outcome in ("failed", "unknown"))
 
     def _end(self, attributes: dict[str, str | None], *, is_error: bool) -> None:
         span, self._span = self._span, None

@@ -16,6 +16,7 @@ from pathlib import PurePath
 from typing import Any
 from uuid import UUID, uuid4
 
+from . import _native
 from ._errors import InvalidInput
 from ._records import field_names, hidden_attribute
 
@@ -40,7 +41,7 @@ class _Unbindable(Exception):
 def encode(value: object, name: str) -> str:
     """`value` as JSON. An error calls it `name`."""
     try:
-        return _encode(value, 0)
+        return _native.encode_plain(value) or _encode(value, 0)
     except _Unbindable as fault:
         place = name + "".join(reversed(fault.path[-8:]))
         raise invalid_argument(name, f"{place} {fault.problem}") from None
@@ -48,6 +49,8 @@ def encode(value: object, name: str) -> str:
 
 def encode_members(members: Mapping[str, object]) -> str:
     """The members as a JSON object. An error names the one at fault."""
+    if text := _native.encode_plain(members):
+        return text
     pairs = (f"{encode(name, 'a name')}:{encode(value, name)}" for name, value in members.items())
     return "{" + ",".join(pairs) + "}"
 
@@ -90,6 +93,8 @@ def snapshot(value: Any, name: str) -> Any:
     """A copy that nobody else can change, of a value that can be bound."""
     if type(value) in _IMMUTABLE:
         return value
+    if (copied := _native.copy_plain(value)) is not None:
+        return copied
     encode(value, name)
     try:
         return copy.deepcopy(value)
@@ -102,7 +107,8 @@ def snapshot(value: Any, name: str) -> Any:
 def checked_text(text: str, name: str) -> str:
     if not isinstance(text, str):
         raise invalid_argument(name, f"{name} must be text")
-    encode(text, name)
+    if not (type(text) is str and text.isascii()):
+        encode(text, name)
     return text
 
 

@@ -1,5 +1,7 @@
 //! The native module `ep_sdk._native`. Every function that can block releases the GIL.
 
+mod values;
+
 use pyo3::prelude::*;
 
 #[pymodule(gil_used = false)]
@@ -9,6 +11,9 @@ mod _native {
 
     use ep_facade::{Fault, VerifyOptions, read};
     use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::values::{copy_plain, encode_plain};
 
     /// Converts a fault to one of the exception classes in `_errors.py`.
     fn raised(fault: Fault) -> PyErr {
@@ -141,6 +146,10 @@ mod _native {
         #[getter]
         fn lost(&self) -> Option<String> {
             self.0.lost()
+        }
+
+        fn request(&self) -> PyResult<String> {
+            self.0.request().map_err(raised)
         }
     }
 
