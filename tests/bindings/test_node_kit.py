@@ -7,4 +7,4 @@ from packages import run
 
 def test_nodes_test_kit(node):
     report = run("node", "--test", "--test-reporter=tap", "testing.test.js", cwd=node)
-    assert re.findall(r"^# (?:pass|skipped) (\d+)", report, re.M) == ["5", "0"]
+    assert re.findall(r"^# (?:pass|skipped) (\d+)", report, re.M) == ["6", "0"]

@@ -70,6 +70,16 @@ test("the clock expires a request, and ends a wait for it", async (t) => {
   assert.throws(() => gate.approve(request), Denied);
 });
 
+test("calls that nobody awaited stay with the test gate when it closes", async (t) => {
+  const real = new RealGate(t, ALLOW);
+  const ep = real.client();
+  const gate = open(t);
+  const calls = Array.from({ length: 20 }, (_, n) => [ep.guard("pay", () => n)({ n }), ep.request("ship", { n })]);
+  gate.close();
+  await Promise.allSettled(calls.flat());
+  assert.deepEqual(real.statuses(), []);
+});
+
 test("misuse gets a clear error", (t) => {
   const refuses = (call, pattern) => assert.throws(call, (error) => error instanceof InvalidInput && pattern.test(error.message));
   refuses(() => new Gate(ALLOW), /options are an object/);

@@ -76,6 +76,13 @@ impl Gate {
         Ok(Self { home: client.home().map(Into::into), client: ProcessLocal::new(client), config })
     }
 
+    /// This client at the open test gate, if there is one. A binding takes it before it hands a call to
+    /// another thread, since the test gate may have closed by the time that runs.
+    pub fn at_test_gate(&self) -> Option<Self> {
+        let client = ProcessLocal::new(internal::test_client(self.client.get().ok()?)?);
+        Some(Self { client, config: self.config.clone(), home: self.home.clone() })
+    }
+
     /// The folder of an embedded gate.
     pub fn home(&self) -> Option<&PathBuf> {
         self.home.as_ref()

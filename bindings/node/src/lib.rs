@@ -55,6 +55,7 @@ impl Gate {
         members: String,
     ) -> Result<Object<'env>> {
         let gate = self.open()?;
+        let gate = gate.at_test_gate().map_or(gate, Arc::new);
         promise(env, move || gate.call(&name, &members))
     }
 

@@ -134,6 +134,7 @@ fn no_call_of_a_remote_client_reaches_its_server() {
         ep.attestation(&id).unwrap();
         assert_eq!(ep.pins().unwrap().log_public_key, gate.pins().unwrap().log_public_key);
         ep.send(ListHandshakes::new()).unwrap();
+        block_on(ep.send_async(ListHandshakes::new())).unwrap();
         let held = block_on(ep.guard_async("pay", 2, async |amount| Ok(amount))).unwrap_err();
         assert_eq!(ep.cancel(held.request_id().unwrap()).unwrap().status, Status::Cancelled);
 
