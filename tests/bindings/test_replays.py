@@ -22,6 +22,8 @@ from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.graph.message import REMOVE_ALL_MESSAGES
 from langgraph.prebuilt import ToolNode
 from langgraph.types import Command
+from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
+from pydantic_ai.models.function import FunctionModel
 from scripted import CONVERSATIONS, LangChain, OpenAiAgents, PydanticAi
 
 ALLOW_MAIL = "[[rule]]\naction = 'mail'\ndecision = 'allow'\nrepeatable = true\n"
@@ -132,9 +134,7 @@ def test_a_constant_id_that_looks_unique_never_gets_another_conversations_result
 
 
 @pytest.mark.parametrize("kind", [OpenAiAgents, PydanticAi])
-def test_a_random_id_in_a_new_run_gets_its_result_only_after_the_same_messages(
-    ep, functions, ran, kind
-):
+def test_a_random_id_in_a_new_run_gets_neither_a_run_nor_a_result(ep, functions, ran, kind):
     def hears(call_id, prompt):
         chat = kind(ep, guarded(kind, ep, *functions))
         chat.prompt = prompt
@@ -142,8 +142,32 @@ def test_a_random_id_in_a_new_run_gets_its_result_only_after_the_same_messages(
 
     for call_id in RANDOM:
         ran.clear()
-        assert hears(call_id, "go") == hears(call_id, "go") == "mail 1"
-        assert "NOT executed" in hears(call_id, "a summary") and ran == ["ann"]
+        assert hears(call_id, "go") == "mail 1"
+        assert all("NOT executed" in hears(call_id, prompt) for prompt in ("go", "a summary"))
+        assert ran == ["ann"]
+
+
+@pytest.mark.parametrize("call_id", ["call_0", RANDOM[0]])
+def test_a_cached_langchain_reply_gets_no_other_users_result(ep, functions, call_id):
+    node = ToolNode(guarded(LangChain, ep, *functions))
+    graph = StateGraph(MessagesState).add_node("tools", node).add_edge(START, "tools").compile()
+    call = {"name": "mail", "args": {"to": "ann"}, "id": call_id}
+    cached = {"messages": ["go", AIMessage("", id="lc_run-1", tool_calls=[call])]}
+    first, second = (graph.invoke(cached)["messages"][-1].content for _ in range(2))
+    assert first == "mail 1" and "NOT executed" in second
+
+
+@pytest.mark.parametrize("call_id", ["call_0", RANDOM[0]])
+def test_a_cached_pydantic_ai_reply_gets_no_other_users_result(ep, functions, call_id):
+    cached = ModelResponse([ToolCallPart("mail", {"to": "ann"}, call_id)], run_id="first")
+
+    def answer(messages, _):
+        told = messages[-1].parts[0].content
+        return cached if len(messages) == 1 else ModelResponse([TextPart(told)])
+
+    agent = pydantic_ai.Agent(FunctionModel(answer), tools=guarded(PydanticAi, ep, *functions))
+    first, second = (asyncio.run(agent.run("go")).output for _ in range(2))
+    assert first == "mail 1" and "mail 1" not in second
 
 
 @pytest.mark.parametrize("kind", [OpenAiAgents, PydanticAi])
@@ -158,14 +182,15 @@ def test_a_random_id_that_the_history_shows_to_be_reused_gets_no_other_runs_resu
     assert "NOT executed" in chat.start(call)[0]
 
 
-@pytest.mark.parametrize("config", [None, THREAD])
-def test_outside_a_graph_a_random_id_gets_its_result(ep, functions, ran, config):
+def test_outside_a_graph_a_random_id_gets_its_result_only_in_a_thread(ep, functions, ran):
     guard = ep_sdk.langchain.guard(ep, "mail")
     for call_id in RANDOM:
         ran.clear()
         call = {"type": "tool_call", "name": "mail", "args": {"to": "ann"}, "id": call_id}
         for form in (guard(tool(functions[0])), tool(guard(functions[0]))):
-            assert form.invoke(call, config).content == "mail 1"
+            assert form.invoke(call, THREAD).content == "mail 1"
+        assert form.invoke(call).content == "mail 2"
+        assert "NOT executed" in form.invoke(call).content
 
 
 def test_time_travel_gives_a_nodes_own_call_its_result_if_its_id_is_random(ep, functions, ran):

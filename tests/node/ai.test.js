@@ -39,7 +39,7 @@ function converse(refund, callId, messages = [{ role: "user", content: "go" }]) 
 
 test("the tool is held, signed, and runs once though replayed", async (t) => {
   const [gate, ran] = [new Gate(t), []];
-  const [refund, approve] = [refunding(gate, ran), await gate.approver()];
+  const [refund, approve] = [refunding(gate, ran, {}, { conversation: "monday" }), await gate.approver()];
   const held = (await converse(refund, "call_x1Qz")).text;
   assert.match(held, /^NOT executed.*person/s);
   await approve(held.match(/http:\S+\/signoff\/\w+/)[0]);
@@ -113,13 +113,17 @@ test("a reused id in an unknown conversation gets neither a second run nor the f
   }
 });
 
-test("a random id never runs twice, and gets its result after the same messages", async (t) => {
+test("a random id never runs twice, and gets its result after the same messages of a named conversation", async (t) => {
   const gate = new Gate(t, ALLOW);
   for (const id of RANDOM) {
     const ran = [];
-    for (let i = 0; i < 2; i++) assert.equal((await converse(refunding(gate, ran), id)).text, "refund 1");
-    assert.match((await converse(refunding(gate, ran), id, [{ role: "user", content: "other" }])).text, /^Not run again.*NOT executed/s);
-    assert.equal((await converse(refunding(gate, ran, {}, { conversation: "friday" }), id)).text, "refund 2");
+    const hears = async (conversation, messages) => (await converse(refunding(gate, ran, {}, { conversation }), id, messages)).text;
+    for (let i = 0; i < 2; i++) assert.equal(await hears("monday"), "refund 1");
+    assert.match(await hears("monday", [{ role: "user", content: "other" }]), /^Not run again.*NOT executed/s);
+    assert.equal(await hears("friday"), "refund 2");
+    // With no name, the second could be another user, whose reply came from a cache.
+    assert.equal(await hears(), "refund 3");
+    assert.match(await hears(), /^Not run again.*NOT executed/s);
   }
 });
 
@@ -195,7 +199,7 @@ test("the tool gets the generated values that were signed", async (t) => {
   const [gate, ran] = [new Gate(t), []];
   const extra = z.object({ key: z.string().default(randomUUID), at: z.any().default(() => new Date()) });
   const inputSchema = z.object({ payment_id: z.string(), amount: z.number(), extra: extra.prefault({}) });
-  const [refund, approve] = [refunding(gate, ran, { inputSchema }), await gate.approver()];
+  const [refund, approve] = [refunding(gate, ran, { inputSchema }, { conversation: "monday" }), await gate.approver()];
   const url = (await converse(refund, "call_x1Qz")).text.match(/http:\S+\/signoff\/\w+/)[0];
   assert.ok((await converse(refund, "call_x1Qz")).text.includes(url));
   await approve(url);

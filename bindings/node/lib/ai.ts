@@ -24,7 +24,7 @@ type Name = string | ((call: ToolCall) => string | undefined | Promise<string | 
 export interface ToolOptions extends Omit<CallOptions, "callId" | "context">, Selection {
   /** Replaces the id that the adapter derives. A function may return `undefined` to keep that one. */
   callId?: Name;
-  /** The conversation's id, which the SDK does not know. Set it if the provider's call ids are not random. */
+  /** The conversation's id, which the SDK does not know. Set it so that a replay gets its result. */
   conversation?: Name;
   /** Facts that the program knows, or a function that finds them for a call. They are shown and signed too. */
   context?: Record<string, unknown> | ((call: ToolCall) => object | undefined | Promise<object | undefined>);
@@ -48,9 +48,9 @@ const written = new WeakMap<object, unknown>();
 const positions = new WeakMap<object, number>();
 
 /**
- * The same tool, which runs only when the gate lets `action` run. A replay gets the first run's result. A
- * refusal is a tool error, whose message the model receives. In `include` and `ignore`, `context` is
- * the `experimental_context` of the call.
+ * The same tool, which runs only when the gate lets `action` run. A replay in a named conversation gets the first
+ * run's result. A refusal is a tool error, whose message the model receives. In `include` and `ignore`,
+ * `context` is the `experimental_context` of the call.
  */
 export function guardTool<T extends Tool>(ep: Client, action: string, tool: T, settings: ToolOptions = {}): T {
   const { include, ignore, callId, conversation, context: facts, ...options } = settings;

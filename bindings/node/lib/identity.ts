@@ -53,7 +53,9 @@ export function identityOf(call: ToolCall, action: string, conversation?: string
   if (!id && !tie) return {};
   const scope = [conversation, tie ?? earlierUses, position];
   const callId = scope.some(Boolean) || id.length > MAX_PLAIN_ID ? digest([id, ...scope]) : id;
-  return { callId, step: isUnique ? (history ?? id) : conversation ? history : undefined };
+  // A cache of the model's replies gives two users the same id after the same messages.
+  if (!conversation) return { callId };
+  return { callId, step: isUnique ? (history ?? id) : history };
 }
 
 export function digest(value: unknown): string {

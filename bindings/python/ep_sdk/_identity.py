@@ -30,7 +30,7 @@ class ToolCall:
     conversation: str | None = None
     """The conversation's id, if the program gave it one."""
     step: str | None = None
-    """Names the model's reply that has this call. It is the same when the reply is replayed."""
+    """Names the model's reply that has this call. It is the same when the run is resumed."""
     position: int = 0
     """Tells apart the calls of one reply that have the same id and arguments."""
     earlier_uses: int = 0
@@ -70,9 +70,13 @@ def _is_random(text: str) -> bool:
 
 
 def marks_of(call: ToolCall) -> list[str]:
-    """What a result is kept with. A later call is a replay if it has one of the same marks."""
+    """What a result is kept with. A later call is a replay if it has one of the same marks.
+
+    A cache of the model's replies gives two users the same id after the same messages. So those
+    are a mark only in a conversation that has a name.
+    """
     marks = [call.step] if call.step and not call.is_step_shared else []
-    if is_unique(call):
+    if call.conversation and is_unique(call):
         # A history that has no JSON form, such as one with a cycle, shows nothing.
         with suppress(TypeError, ValueError):
             marks.append(_digest(call.history))

@@ -48,9 +48,12 @@ def describe_call(tool_call_id: str | None, parsed: Mapping[str, object]) -> Too
 
     # A replay from a checkpoint has another task and step number, but the same messages.
     index, reply = replies[-1]
-    # With no thread and no id for the message, only the task tells one run from another.
-    step = f"{index}:{reply.id}" if reply.id or call.conversation else call.step
-    call = replace(call, step=step, earlier_uses=len(replies) - 1)
+    call = replace(call, earlier_uses=len(replies) - 1)
+    if call.conversation:
+        call = replace(call, step=f"{index}:{reply.id}")
+    elif reply.id:
+        # A cache repeats the message's id, so with no thread only the task shows whose run this is.
+        call = replace(call, place=f"{index}:{reply.id}")
     found = [each for each in reply.tool_calls if each["id"] == tool_call_id]
     if len(found) > 1:
         found = [each for each in found if _may_be_parsed_from(parsed, each["args"])]

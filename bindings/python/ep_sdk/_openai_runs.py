@@ -30,7 +30,6 @@ def describe_call(ctx: ToolContext[Any], _parsed: object = None) -> ToolCall:
         earlier_uses=answered.count(ctx.tool_call_id),
         context=ctx,
         prompt=_text_in(prompts[-1]) if prompts else None,
-        history=items,
         position=int(hasattr(ctx, NEEDS_OWN_REQUEST)),
     )
 

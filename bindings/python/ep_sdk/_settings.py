@@ -17,7 +17,8 @@ from ._values import checked_text
 _MAY_BE_A_REPLAY = (
     "a call with the same id and arguments has already run, perhaps in another conversation. "
     "This may be a replay of it or a new call, and it was NOT executed. Ask a person whether it "
-    "should run. The program can tell such calls apart by setting `call_id`"
+    "should run. The program can tell such calls apart by naming the conversation, or by "
+    "setting `call_id`"
 )
 
 

@@ -161,8 +161,10 @@ def _describe_call(ctx: RunContext[Any], _parsed: object = None) -> ToolCall:
         return _after(ctx.messages, replace(call, step=f"{ctx.run_id}:{ctx.run_step}"))
     # A resumed run has a new id and counts its steps afresh, but its history has the same reply.
     reply, part = uses[-1]
-    step = f"{reply.run_id}:{reply.timestamp.timestamp()}"
-    call = _after(takewhile(lambda each: each is not reply, ctx.messages), call)
+    before = list(takewhile(lambda each: each is not reply, ctx.messages))
+    # A cached reply has the first run's id and time, but the request before it is this run's own.
+    step = f"{before[-1].run_id if before else None}:{reply.run_id}:{reply.timestamp.timestamp()}"
+    call = _after(before, call)
     if ctx.tool_call_approved:
         # The history lacks an approval's `override_args`, which would pass for generated values.
         part = private(ctx, "_tool_call")
