@@ -28,6 +28,7 @@
 //! | `notifications` | The messages that tell receivers of a request's events |
 //! | `authority` | [`Authority`], the handle to one gate |
 //! | `txn` | One transaction: the store, the time and the ledger |
+//! | `series` | Numbered lists of the requests that were proposed from another |
 //! | `limits` | The totals of the policy's limits |
 //! | `entities` | Finding a registry entity by name |
 //! | `caller` | Who is calling, what they may do, and how they read and write |
@@ -70,6 +71,7 @@ mod pins;
 mod policy;
 mod registry;
 mod replay;
+mod series;
 mod setup;
 mod store;
 mod tools;

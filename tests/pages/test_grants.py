@@ -112,7 +112,7 @@ def test_rejecting_a_request_cancels_its_draft(gate, page):
     draft = review(page)
     page.goto(request["url"])
     page.get_by_role("button", name="Reject").click()
-    expect(page.locator("#draft")).to_contain_text("was cancelled")
+    expect(page.locator("#draft")).to_contain_text("Cancelled.")
     page.goto(draft)
     expect(page.locator("#standing")).to_contain_text("was rejected")
     assert gate.lines("pending") == []
@@ -224,7 +224,7 @@ def test_those_who_signed_the_request_and_its_draft_see_each_other(gate, page, l
     approve(page, "dana")
     expect(page.locator(".delegation")).to_contain_text("In force")
     page.locator("#origin").get_by_role("link").click()
-    expect(page.locator("#draft")).to_contain_text("was granted. Signed by lee and dana.")
+    expect(page.locator("#draft")).to_contain_text("Granted. Signed by lee and dana.")
     assert runs(gate, refund(1))
 
 

@@ -1,7 +1,6 @@
 //! Drafts: the grants that are proposed from a request's page. That request is their *origin*.
 //!
-//! An origin's drafts are numbered from 0, and each is stored under a call key made of the origin's
-//! id and that number. Only the newest can be signed.
+//! An origin's drafts are a [`Series`]. Only the newest can be signed.
 
 use std::time::Duration;
 
@@ -13,6 +12,7 @@ use ep_core::{Code, Digest, Json, RequestId};
 use super::lifecycle::delegation_granted_by;
 use super::view::delegation_view;
 use crate::policy::current::peek_policy;
+use crate::series::Series;
 use crate::txn::Txn;
 use crate::{Error, Unavailable};
 
@@ -33,8 +33,9 @@ pub(crate) fn require_room_for_draft(txn: &mut Txn<'_>, origin: &RequestId) -> R
         );
         return Err(Code::WrongStatus.because(reason).into());
     }
-    if let Some(number) = count_drafts(txn, origin)?.checked_sub(MAX_DRAFTS_IN_WINDOW)
-        && let Some(oldest) = draft(txn, origin, number)?
+    let drafts = Series::drafts(origin);
+    if let Some(number) = drafts.count(txn)?.checked_sub(MAX_DRAFTS_IN_WINDOW)
+        && let Some(oldest) = drafts.get(txn, number)?
         && let wait = (oldest.action().requested_at + WINDOW).since(txn.now)
         && !wait.is_zero()
     {
@@ -63,8 +64,7 @@ pub(crate) fn add_draft(
         None => {}
     }
     withdraw_draft(txn, origin, &format!("it was replaced by {proposal}"))?;
-    let number = count_drafts(txn, origin)?;
-    txn.store.put_call(draft_key(txn, origin, number), proposal)?;
+    Series::drafts(origin).push(txn, proposal)?;
     Ok(txn.store.put_call(origin_key(txn, proposal), origin)?)
 }
 
@@ -94,18 +94,6 @@ pub(crate) fn origin_of(
     txn.store.request_of_call(origin_key(txn, request.id()))
 }
 
-/// The ids of every draft of `origin`, oldest first.
-pub(crate) fn drafts_of(
-    txn: &mut Txn<'_>,
-    origin: &RequestId,
-) -> Result<Vec<RequestId>, Unavailable> {
-    let mut ids = Vec::new();
-    while let Some(draft) = draft(txn, origin, ids.len() as u64)? {
-        ids.push(draft.id().clone());
-    }
-    Ok(ids)
-}
-
 /// What the page of `request` shows of its origin or its draft. It writes nothing, and needs no action.
 pub(crate) fn related(txn: &mut Txn<'_>, request: &Request) -> Result<Related, Unavailable> {
     let mut origin = origin_of(txn, request)?;
@@ -113,7 +101,8 @@ pub(crate) fn related(txn: &mut Txn<'_>, request: &Request) -> Result<Related, U
         origin.advance(txn.now);
     }
     let subject = origin.as_ref().unwrap_or(request);
-    let draft = newest_draft(txn, subject.id())?.filter(|draft| draft.id() != request.id());
+    let draft =
+        Series::drafts(subject.id()).newest(txn)?.filter(|draft| draft.id() != request.id());
     let granted = match &draft {
         Some(draft) if draft.status() == Status::Succeeded => {
             delegation_granted_by(txn, draft.id())?
@@ -141,46 +130,7 @@ pub(crate) fn related_state(txn: &mut Txn<'_>, request: &Request) -> Result<Dige
 }
 
 fn waiting_draft(txn: &mut Txn<'_>, origin: &RequestId) -> Result<Option<Request>, Unavailable> {
-    Ok(newest_draft(txn, origin)?.filter(|draft| draft.status() == Status::Pending))
-}
-
-/// The newest draft of `origin`. It is advanced to the present, but not saved.
-fn newest_draft(txn: &mut Txn<'_>, origin: &RequestId) -> Result<Option<Request>, Unavailable> {
-    let Some(number) = count_drafts(txn, origin)?.checked_sub(1) else { return Ok(None) };
-    let mut newest = draft(txn, origin, number)?;
-    if let Some(newest) = &mut newest {
-        newest.advance(txn.now);
-    }
-    Ok(newest)
-}
-
-/// How many drafts `origin` has had. It doubles a bound and then halves the range, so it reads few.
-fn count_drafts(txn: &mut Txn<'_>, origin: &RequestId) -> Result<u64, Unavailable> {
-    let (mut least, mut most) = (0, 0);
-    while draft(txn, origin, most)?.is_some() {
-        least = most + 1;
-        most = 2 * most + 1;
-    }
-    while least < most {
-        let middle = least.midpoint(most);
-        match draft(txn, origin, middle)? {
-            Some(_) => least = middle + 1,
-            None => most = middle,
-        }
-    }
-    Ok(least)
-}
-
-fn draft(
-    txn: &mut Txn<'_>,
-    origin: &RequestId,
-    number: u64,
-) -> Result<Option<Request>, Unavailable> {
-    txn.store.request_of_call(draft_key(txn, origin, number))
-}
-
-fn draft_key(txn: &Txn<'_>, origin: &RequestId, number: u64) -> Digest {
-    txn.shared.key.token(&["similar", origin.as_str(), &number.to_string()])
+    Ok(Series::drafts(origin).newest(txn)?.filter(|draft| draft.status() == Status::Pending))
 }
 
 fn origin_key(txn: &Txn<'_>, draft: &RequestId) -> Digest {

@@ -13,10 +13,10 @@ use ep_core::{Code, DelegationId, Json, Remark, RequestId, object};
 
 pub(crate) use self::upgrade::upgrade_from_format_1;
 use crate::Error;
-use crate::delegation::drafts::drafts_of;
 use crate::delegation::lifecycle::delegation_granted_by;
-use crate::gate::correct::{corrections_of, withdraw_if_too_late};
+use crate::gate::correct::withdraw_if_too_late;
 use crate::gate::evidence::history_of;
+use crate::series::Series;
 use crate::store::{CaseKind, Lookup, Record};
 use crate::txn::Txn;
 
@@ -170,10 +170,11 @@ fn plan_request(
     let handshakes = named.chain(request.options().handshake.clone());
     let mut others = Vec::from_iter(handshakes.map(Record::Handshake));
     // A grant that was proposed from this request's page holds its arguments.
-    others.extend(drafts_of(txn, id)?.into_iter().map(Record::Request));
+    others.extend(Series::drafts(id).ids(txn)?.into_iter().map(Record::Request));
     // So does a correction, and a corrected request's refusal holds the new values.
     let corrected = request.options().correction.as_ref().map(|correction| correction.of.clone());
-    others.extend(corrections_of(txn, id)?.into_iter().chain(corrected).map(Record::Request));
+    let corrections = Series::corrections(id).ids(txn)?;
+    others.extend(corrections.into_iter().chain(corrected).map(Record::Request));
     if let Some(chain) = delegation_granted_by(txn, id)? {
         others.push(Record::Delegation(chain.leaf().id().clone()));
     }

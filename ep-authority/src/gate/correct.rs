@@ -3,18 +3,19 @@
 use std::collections::BTreeMap;
 
 use ep_core::gate::{Request, RequestView, Status};
-use ep_core::{ApproverId, Code, Digest, InputError, RequestId};
+use ep_core::{ApproverId, Code, InputError, RequestId};
 
 use super::decide::{find_or_open, review_request};
 use super::stop::withdraw;
 use crate::delegation::drafts::withdraw_draft;
 use crate::offload::KeyedAction;
+use crate::series::Series;
 use crate::store::Lookup;
 use crate::txn::{Txn, no_such_request};
 use crate::{Authority, Error, Unavailable};
 
 /// The most corrections that can be proposed for one request.
-const MAX_CORRECTIONS: usize = 20;
+const MAX_CORRECTIONS: u64 = 20;
 
 /// Opens the request that `author` must sign to correct `id`, in place of any earlier correction. `changes` has
 /// the new text of each value that differs, by its path.
@@ -37,13 +38,13 @@ pub(crate) fn propose_correction(
             return Err(Code::NotEligible.because(reason).into());
         }
         // Each error from here on is rolled back, so that the earlier correction stays as it was.
-        let earlier = corrections_of(txn, &id)?;
-        if earlier.len() == MAX_CORRECTIONS {
+        let corrections = Series::corrections(&id);
+        if corrections.count(txn)? == MAX_CORRECTIONS {
             let problem = format!("a request can be corrected {MAX_CORRECTIONS} times");
             return Err(InputError::new(problem).into());
         }
-        if let Some(last) = earlier.last() {
-            withdraw(txn, last, "a newer correction has replaced this one")?;
+        if let Some(last) = corrections.newest(txn)? {
+            withdraw(txn, last.id(), "a newer correction has replaced this one")?;
         }
 
         let agent = &original.action().agent;
@@ -58,7 +59,7 @@ pub(crate) fn propose_correction(
         let options = original.options_for_correction(&author);
         let mut correction = find_or_open(txn, agent, &action, None, options)?.request;
         txn.save(&mut correction)?;
-        txn.store.put_call(call_key(txn, &id, earlier.len()), correction.id())?;
+        corrections.push(txn, correction.id())?;
         let view = txn.view(&correction)?;
         match view.refusal {
             _ if view.status == Status::Pending => Ok(view),
@@ -68,30 +69,12 @@ pub(crate) fn propose_correction(
     })
 }
 
-/// The corrections that have been made of the request `id`, oldest first. Only the last can be open.
-pub(crate) fn corrections_of(
-    txn: &mut Txn<'_>,
-    id: &RequestId,
-) -> Result<Vec<RequestId>, Unavailable> {
-    let mut ids = Vec::new();
-    while let Some(correction) = txn.store.request_of_call(call_key(txn, id, ids.len()))? {
-        ids.push(correction.id().clone());
-    }
-    Ok(ids)
-}
-
 /// The correction of the request `id` that waits for signatures, without its action. It only reads.
 pub(crate) fn waiting_correction(
     txn: &mut Txn<'_>,
     id: &RequestId,
 ) -> Result<Option<Request>, Unavailable> {
-    let Some(last) = corrections_of(txn, id)?.pop() else { return Ok(None) };
-    let correction = txn.store.request_state(Lookup::Id(&last))?;
-    Ok(correction.filter(|it| it.status() == Status::Pending && it.due_at() > Some(txn.now)))
-}
-
-fn call_key(txn: &Txn<'_>, id: &RequestId, number: usize) -> Digest {
-    txn.shared.key.token(&["correction", id.as_str(), &number.to_string()])
+    Ok(Series::corrections(id).newest(txn)?.filter(|it| it.status() == Status::Pending))
 }
 
 /// Whether `request` is a correction that has not yet taken the place of what it corrects.

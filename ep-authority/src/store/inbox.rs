@@ -16,11 +16,17 @@ use super::{Result, Row, Store, Value};
 /// The deadline of a run in doubt, which has none.
 const NEVER: Timestamp = Timestamp::from_millis(i64::MAX);
 
-/// The rows under `?1` whose deadline is after `?2`, and which have no twin under `?3`.
-pub(super) const ROWS: &str = "FROM inbox WHERE awaited = ?1 AND due_at > ?2 AND NOT EXISTS (
-    SELECT 1 FROM inbox AS twin
-    WHERE twin.awaited = ?3 AND twin.agent = inbox.agent AND twin.due_at = inbox.due_at AND twin.seq = inbox.seq
-)";
+/// SQL for the rows of one range, whose three parameters begin at number `first`. They are the rows under the first
+/// whose deadline is after the second, and which have no twin under the third.
+pub(super) fn rows_of_range(first: usize) -> String {
+    let (awaited, now, except) = (first, first + 1, first + 2);
+    format!(
+        "FROM inbox WHERE awaited = ?{awaited} AND due_at > ?{now} AND NOT EXISTS (
+             SELECT 1 FROM inbox AS twin
+             WHERE twin.awaited = ?{except} AND twin.agent = inbox.agent AND twin.due_at = inbox.due_at AND twin.seq = inbox.seq
+         )"
+    )
+}
 
 /// A part of the inbox.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -57,7 +63,7 @@ fn column(awaited: &Awaited) -> Value {
 }
 
 impl InboxScope {
-    /// The first three parameters of [`ROWS`], for each range of the index that the scope reads.
+    /// The parameters of [`rows_of_range`], for each range of the index that the scope reads.
     pub(super) fn ranges(&self, now: Timestamp) -> Vec<Vec<Value>> {
         let range = |awaited, except: Option<&ApproverId>| {
             let except = except.map(|person| column(&Awaited::StaffExcept(person.clone())));
@@ -94,8 +100,9 @@ impl Store {
 
     /// The agents that have anything in `scope`, in the order of their most urgent entries.
     pub(crate) fn inbox_agents(&mut self, scope: &InboxScope) -> Result<Vec<AgentName>> {
+        let rows = rows_of_range(1);
         let first = |column| {
-            format!("SELECT {column} {ROWS} AND agent = name ORDER BY due_at, seq LIMIT 1")
+            format!("SELECT {column} {rows} AND agent = name ORDER BY due_at, seq LIMIT 1")
         };
         let sql = format!(
             "WITH RECURSIVE agents (name) AS (
@@ -127,9 +134,10 @@ impl Store {
         after: Place,
         limit: usize,
     ) -> Result<Vec<InboxEntry>> {
+        let rows = rows_of_range(1);
         let sql = format!(
             "SELECT due_at, seq, (SELECT id FROM requests WHERE requests.seq = found.seq) FROM (
-                 SELECT due_at, seq {ROWS} AND agent = ?7 AND (due_at, seq) > (?4, ?5) ORDER BY due_at, seq LIMIT ?6
+                 SELECT due_at, seq {rows} AND agent = ?7 AND (due_at, seq) > (?4, ?5) ORDER BY due_at, seq LIMIT ?6
              ) AS found"
         );
         let mut ranges = scope.ranges(self.now);
@@ -152,8 +160,9 @@ impl Store {
         agent: &AgentName,
         limit: u64,
     ) -> Result<u64> {
+        let rows = rows_of_range(1);
         let sql =
-            format!("SELECT COUNT(*) FROM (SELECT 1 {ROWS} AND agent = ?4 LIMIT ?5) AS found");
+            format!("SELECT COUNT(*) FROM (SELECT 1 {rows} AND agent = ?4 LIMIT ?5) AS found");
         let mut ranges = scope.ranges(self.now);
         ranges.iter_mut().for_each(|it| it.extend([agent.as_str().into(), limit.into()]));
         let counts = self.query_each(&sql, &ranges)?;

@@ -9,7 +9,7 @@ use ep_core::AgentName;
 use ep_core::base::action::{Arg, BoundAction};
 use ep_core::gate::Request;
 
-use super::inbox::{InboxEntry, InboxScope, Place, ROWS};
+use super::inbox::{InboxEntry, InboxScope, Place, rows_of_range};
 use super::request_index::short_hash;
 use super::transaction::WriteKind;
 use super::{LARGE_ACTION_BYTES, Result, Row, Store, StoredAction, Value};
@@ -97,20 +97,24 @@ impl Store {
         let rarest =
             counts.zip(tags).min_by_key(|(count, _)| *count).and_then(|(_, mut tag)| tag.pop());
 
-        let of_agent = if agent.is_some() { "AND agent = ?7" } else { "" };
+        // One query tests all the ranges. A query for an empty range alone would read every request with the word.
+        let mut parameters = vec![after.seq.into(), (limit as u64).into()];
+        parameters.extend(agent.map(|agent| agent.as_str().into()));
+        let of_agent = if agent.is_some() { "AND agent = ?4" } else { "" };
+        let mut is_in_range = Vec::new();
+        for range in scope.ranges(self.now) {
+            let rows = rows_of_range(parameters.len() + 2);
+            is_in_range
+                .push(format!("(SELECT 1 {rows} {of_agent} AND inbox.seq = word.seq LIMIT 1)"));
+            parameters.extend(range);
+        }
         let sql = format!(
             "SELECT seq, (SELECT id FROM requests WHERE requests.seq = word.seq) FROM inbox_words AS word
-             WHERE tag = ?4 AND seq > ?5 AND (SELECT 1 {ROWS} {of_agent} AND inbox.seq = word.seq LIMIT 1) IS NOT NULL
-             ORDER BY seq LIMIT ?6"
+             WHERE tag = ?1 AND seq > ?2 AND COALESCE({}, NULL) IS NOT NULL ORDER BY seq LIMIT ?3",
+            is_in_range.join(", ")
         );
-        let mut lists = Vec::new();
-        for tag in rarest.into_iter().chain([tag(UNLISTED, is_in_doubt)]) {
-            for mut parameters in scope.ranges(self.now) {
-                parameters.extend([tag.clone(), after.seq.into(), (limit as u64).into()]);
-                parameters.extend(agent.map(|agent| agent.as_str().into()));
-                lists.push(parameters);
-            }
-        }
+        let tags = rarest.into_iter().chain([tag(UNLISTED, is_in_doubt)]);
+        let lists = Vec::from_iter(tags.map(|tag| [vec![tag], parameters.clone()].concat()));
         let entry = |row: &Row| {
             Ok(InboxEntry { place: Place { due_at: 0, seq: row.count(0)? }, id: row.parsed(1)? })
         };

@@ -5,8 +5,8 @@ use ep_core::base::grant::Grant;
 use ep_core::gate::{RelatedRequest, Status};
 use maud::{Markup, html};
 
-use super::delegations;
 use super::reader::Reader;
+use super::{delegations, row};
 
 /// Why a draft was cancelled, if that was for a newer one or for its request's rejection. It takes the
 /// place of the usual advice on a status.
@@ -51,7 +51,7 @@ pub(super) fn related(page: &ApprovalPage, reader: &Reader) -> Markup {
             section #origin {
                 h2 { "The request that this was proposed from" }
                 div.card {
-                    p { a href=(reader.request_url(&origin.id, &origin.link, "")) { "The request for " bdi.name { (origin.action) } } " " (progress(origin)) }
+                    p { a href=(reader.request_url(&origin.id, &origin.link, "")) { "The request for " bdi.name { (origin.action) } } ". " (progress(origin)) }
                     @if is_pending && origin.is_delegable {
                         p {
                             "Signing here approves it too. It takes one of the uses, and its amount counts towards "
@@ -70,7 +70,7 @@ pub(super) fn related(page: &ApprovalPage, reader: &Reader) -> Markup {
                 div.card {
                     p {
                         a href=(reader.request_url(&draft.id, &draft.link, "")) { "A standing approval" }
-                        @if origin.is_none() { ", proposed from this request," } " " (progress(draft))
+                        @if origin.is_none() { ", proposed from this request" } ". " (progress(draft))
                     }
                     @if let Some(granted) = granted { (delegations::state(granted)) }
                     @if is_pending && draft.status == Status::Pending && !draft.signed_by.is_empty() { p.quiet { (apart) } }
@@ -80,24 +80,10 @@ pub(super) fn related(page: &ApprovalPage, reader: &Reader) -> Markup {
     }
 }
 
-/// The rest of a sentence about `request`: how it stands, and who has signed it.
+/// The status of `request`, and who has signed it.
 fn progress(request: &RelatedRequest) -> Markup {
-    let standing = match request.status {
-        Status::Pending => "is waiting",
-        Status::Approved => "is approved",
-        Status::Running => "is running",
-        Status::Succeeded if request.action.as_str() == Grant::ACTION => "was granted",
-        Status::Succeeded => "has run",
-        Status::Failed => "has failed",
-        Status::Unknown => "began, and its outcome is unknown",
-        Status::NotExecuted => "had no effect",
-        Status::Denied => "was denied",
-        Status::Rejected => "was rejected",
-        Status::Expired => "has expired",
-        Status::Cancelled => "was cancelled",
-    };
     html! {
-        (standing)
+        strong { (row::action_status_words(&request.action, request.status).1) }
         @if request.status == Status::Pending { ": " (request.signed_by.len()) " of " (request.required_approvals) " signed" } "."
         @if !request.signed_by.is_empty() {
             " Signed by "

@@ -1,8 +1,8 @@
 //! A request in a few words: its title, its status and its signatures, as lists and its own page show them.
 
-use ep_core::ApproverId;
 use ep_core::base::grant::Grant;
 use ep_core::gate::{RequestView, Status};
+use ep_core::{ActionName, ApproverId};
 use ep_display::standing::GateChange;
 use maud::{Markup, html};
 
@@ -42,15 +42,25 @@ pub(super) fn status_words(status: Status) -> (&'static str, &'static str) {
     }
 }
 
-/// [`status_words`], unless the request needs words of its own.
+/// [`status_words`], unless `action` changes the gate and so has words of its own.
+pub(super) fn action_status_words(
+    action: &ActionName,
+    status: Status,
+) -> (&'static str, &'static str) {
+    match status {
+        Status::Succeeded if action.as_str() == "ep.admin.resolve" => ("good", "Recorded"),
+        Status::Succeeded if action.as_str() == Grant::ACTION => ("good", "Granted"),
+        Status::NotExecuted if action.is_administration() => ("plain", "Not applied"),
+        _ => status_words(status),
+    }
+}
+
+/// [`action_status_words`], unless another request has taken this one's place.
 pub(super) fn badge(request: &RequestView) -> (&'static str, &'static str) {
     match request.status {
-        Status::Succeeded if request.action.as_str() == "ep.admin.resolve" => ("good", "Recorded"),
-        Status::Succeeded if request.action.as_str() == Grant::ACTION => ("good", "Granted"),
-        Status::NotExecuted if request.action.is_administration() => ("plain", "Not applied"),
         Status::Rejected if request.corrected_as.is_some() => ("plain", "Corrected"),
         Status::Failed | Status::Unknown if request.retried_as.is_some() => ("plain", "Retried"),
-        status => status_words(status),
+        status => action_status_words(&request.action, status),
     }
 }
 

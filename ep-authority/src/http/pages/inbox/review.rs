@@ -11,8 +11,10 @@ use tokio::time::{Instant, sleep};
 use crate::http::async_gate::AsyncGate;
 
 const MIN_REST: Duration = Duration::from_secs(3);
-/// A pass is followed by a rest of this many times its length.
-const REST_FACTOR: u32 = 20;
+/// Each page of requests is followed by a rest of this many times its length, so that readers seldom meet a long pass.
+const PAGE_REST_FACTOR: u32 = 3;
+/// A pass, with those rests, is followed by a rest of this many times its length.
+const PASS_REST_FACTOR: u32 = 4;
 
 /// It never returns.
 pub(crate) async fn review_while_read(gate: AsyncGate) {
@@ -21,11 +23,13 @@ pub(crate) async fn review_while_read(gate: AsyncGate) {
         let started = Instant::now();
         let mut next = Some(0);
         while let Some(from) = next {
+            let page_started = Instant::now();
             let page = ListRequests::new().pending(true).from(from);
             let page = gate.call(move |authority| authority.operator().call(page)).await;
             // A failure of the store is ignored here. The pages that fail log it.
             next = page.ok().and_then(|page| page.next);
+            sleep(page_started.elapsed() * PAGE_REST_FACTOR).await;
         }
-        sleep(MIN_REST.max(started.elapsed() * REST_FACTOR)).await;
+        sleep(MIN_REST.max(started.elapsed() * PASS_REST_FACTOR)).await;
     }
 }
