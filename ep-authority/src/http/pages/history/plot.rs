@@ -62,7 +62,7 @@ pub(super) fn plot(endings: &[(RequestId, Status)]) -> Markup {
     html! {
         figure #plot .card.decisions {
             figcaption {
-                strong { "The last " (endings.len()) @if endings.len() == 1 { " decision" } @else { " decisions" } }
+                strong { "The last " @if endings.len() == 1 { "decision" } @else { (endings.len()) " decisions" } }
                 span.quiet { ", in bars of " @if !period.contains(' ') { "one " } (period) }
             }
             div.axis.quiet aria-hidden="true" { span { (tallest) } span { "0" } }
