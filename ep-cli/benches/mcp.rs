@@ -2,14 +2,14 @@
 
 mod common;
 
-use std::io::{BufRead as _, BufReader, Lines, Write as _};
 use std::path::Path;
-use std::process::{Child, ChildStdout, Command, Stdio};
+use std::process::Command;
 use std::time::{Duration, Instant};
 
+use common::mcp::McpServer;
 use common::{BenchResult, EP, peak_kilobytes};
 use ep_client::Client;
-use serde_json::{Value, json};
+use serde_json::json;
 
 const POLICY: &str = "[[rule]]\naction = 'files.*'\ndecision = 'allow'\n";
 const TOOL: &str = "list_allowed_directories";
@@ -31,7 +31,7 @@ fn main() -> BenchResult<()> {
     for rule in ["repeatable = true", "repeatable = false"] {
         println!("under {rule}");
         std::fs::write(home.join("policy.toml"), [POLICY, rule].concat())?;
-        compare_calls(home, Server::start(home, &files)?, Server::start(home, &proxied)?)?;
+        compare_calls(home, McpServer::start(home, &files)?, McpServer::start(home, &proxied)?)?;
     }
     Ok(())
 }
@@ -39,7 +39,7 @@ fn main() -> BenchResult<()> {
 fn compare_starts(home: &Path, files: &[&str]) -> BenchResult<()> {
     let start = |command: &[&str]| -> BenchResult<(Duration, u32)> {
         let started = Instant::now();
-        let server = Server::start(home, command)?;
+        let server = McpServer::start(home, command)?;
         Ok((started.elapsed(), peak_kilobytes(&server.process)?))
     };
     let mut ours = Vec::new();
@@ -57,7 +57,7 @@ fn compare_starts(home: &Path, files: &[&str]) -> BenchResult<()> {
     Ok(())
 }
 
-fn compare_calls(home: &Path, mut direct: Server, mut proxied: Server) -> BenchResult<()> {
+fn compare_calls(home: &Path, mut direct: McpServer, mut proxied: McpServer) -> BenchResult<()> {
     let ep = Client::builder().home(home).build()?;
     let call = json!({ "name": TOOL, "arguments": {} });
     let action = format!("files.{TOOL}");
@@ -76,55 +76,6 @@ fn compare_calls(home: &Path, mut direct: Server, mut proxied: Server) -> BenchR
     println!("a bare guard {bare:.2?}, a direct call {alone:.2?}, through the proxy {through:.2?}");
     println!("the proxy adds      {ratio:.2} times a guard");
     Ok(())
-}
-
-struct Server {
-    process: Child,
-    answers: Lines<BufReader<ChildStdout>>,
-    serial: u64,
-}
-
-impl Server {
-    /// Starts an MCP server, and returns once it has listed its tools.
-    fn start(home: &Path, command: &[&str]) -> BenchResult<Self> {
-        let (program, args) = command.split_first().ok_or("no command")?;
-        let mut command = Command::new(program);
-        command.args(args).current_dir(home).env("EP_HOME", home);
-        let mut process =
-            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
-        let answers = BufReader::new(process.stdout.take().ok_or("no output")?).lines();
-        let mut server = Self { process, answers, serial: 0 };
-        let client_info = json!({ "name": "bench", "version": "1" });
-        server.ask(
-            "initialize",
-            &json!({ "protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client_info }),
-        )?;
-        server.send(&json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }))?;
-        server.ask("tools/list", &json!({}))?;
-        Ok(server)
-    }
-
-    fn send(&mut self, message: &Value) -> BenchResult<()> {
-        let input = self.process.stdin.as_mut().ok_or("no input")?;
-        Ok(input.write_all(format!("{message}\n").as_bytes())?)
-    }
-
-    fn ask(&mut self, method: &str, params: &Value) -> BenchResult<()> {
-        self.serial += 1;
-        self.send(
-            &json!({ "jsonrpc": "2.0", "id": self.serial, "method": method, "params": params }),
-        )?;
-        let answer = self.answers.next().ok_or("the server has stopped")??;
-        let is_a_result = answer.contains(r#""result":"#) && !answer.contains(r#""isError":true"#);
-        if is_a_result { Ok(()) } else { Err(answer.into()) }
-    }
-}
-
-/// `wait` closes the server's stdin, which makes it exit.
-impl Drop for Server {
-    fn drop(&mut self) {
-        let _ = self.process.wait();
-    }
 }
 
 fn time(mut call: impl FnMut() -> BenchResult<()>) -> BenchResult<Duration> {

@@ -2,6 +2,7 @@
 
 #![allow(dead_code, reason = "each benchmark uses a part")]
 
+pub(crate) mod mcp;
 pub(crate) mod servers;
 
 use std::error::Error;
