@@ -90,14 +90,8 @@ impl AgentAndApprover {
         let signoff_request = RequestSignoff::new(receipt_id.clone());
         let signoff_id = gate.call(signoff_request)?.signoff_id.ok_or("no link")?;
         let offer = gate.call(SigningOptions::new(signoff_id.clone(), approver_id.clone()))?;
-        let made = device.sign(&Digest::of_json(offer.get("context")));
-        let id = offer
-            .get("options")
-            .get("allowCredentials")
-            .items()
-            .first()
-            .and_then(|key| key.get("id").as_str())
-            .ok_or("no passkey")?;
+        let made = device.sign(&Digest::of_json(&offer.context));
+        let id = &offer.options.allow_credentials.first().ok_or("no passkey")?.id;
         let response = object! { "authenticatorData": made.authenticator_data, "clientDataJSON": made.client_data_json, "signature": made.signature };
         let assertion = BrowserCredential { id: id.to_owned(), response: response.into() };
         gate.call(DecideByPasskey::new(signoff_id, approver_id.clone(), assertion))?;

@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use ep_core::api::{UnverifiedAttestation, UnverifiedReceipt};
 use ep_core::evidence::Pins;
 use ep_core::gate::RequestView;
 use ep_core::{Action, DelegationId, InputError, Json, RequestId};
@@ -67,13 +68,13 @@ impl Client {
     }
 
     /// The receipt of a consumed request, or the signed refusal of a refused one.
-    pub fn receipt(&self, id: &RequestId) -> Result<Json, Error> {
+    pub fn receipt(&self, id: &RequestId) -> Result<UnverifiedReceipt, Error> {
         Ok(self.gate.receipt(id)?)
     }
 
     /// The signed record of how a run ended: an execution attestation if it succeeded, and otherwise
     /// an outcome notice.
-    pub fn attestation(&self, id: &RequestId) -> Result<Json, Error> {
+    pub fn attestation(&self, id: &RequestId) -> Result<UnverifiedAttestation, Error> {
         Ok(self.gate.attestation(id)?)
     }
 

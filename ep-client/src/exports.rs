@@ -1,7 +1,7 @@
 //! The types of `ep-core` that appear in this crate's signatures and in the operations' requests and
 //! replies. A program can name all of them without depending on `ep-core`.
 
-pub use ep_core::api::{self, Problem, Unavailable};
+pub use ep_core::api::{self, Problem, Unavailable, UnverifiedAttestation, UnverifiedReceipt};
 pub use ep_core::base::action::{BoundFile, Command};
 pub use ep_core::base::json::Exact;
 pub use ep_core::evidence::{Demands, Evidence, Expectations, Pins, VerificationReport, Verifier};

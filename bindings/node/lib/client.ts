@@ -5,7 +5,7 @@ import { invalid, native, promised } from "./errors.js";
 import { addon, type Gate, methods } from "./native.js";
 import { type CallOptions, NO_GENERATOR, Permit } from "./permit.js";
 import { receiverOf, type Selection, Selector } from "./selection.js";
-import type { Api, Json, Pins, RequestView } from "./types.js";
+import type { Api, Pins, RequestView, UnverifiedAttestation, UnverifiedReceipt } from "./types.js";
 import { bind, checkedText, encode, milliseconds, refuseUnknown, withDefaults } from "./values.js";
 
 /** Settings that are not given come from the environment. The default is an embedded gate. */
@@ -112,12 +112,12 @@ export class Client {
   }
 
   /** The receipt of a consumed request, or the signed refusal of a refused one. */
-  receipt(id: string, options?: Abortable): Promise<Json> {
+  receipt(id: string, options?: Abortable): Promise<UnverifiedReceipt> {
     return this.api.getReceipt({ id }, options);
   }
 
   /** The signed record of how a run ended. */
-  attestation(id: string, options?: Abortable): Promise<Json> {
+  attestation(id: string, options?: Abortable): Promise<UnverifiedAttestation> {
     return this.api.getAttestation({ id }, options);
   }
 

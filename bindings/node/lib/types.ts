@@ -112,6 +112,21 @@ export type ApprovalView = {
   comment?: Remark | null;
 };
 
+/** What one approver signed. */
+export type ApproverContext = {
+  /** The hash of the action. */
+  action_hash: string;
+  /** The approver. */
+  approver: string;
+  /** When the approval ends. */
+  expires_at: Timestamp;
+  /** When the challenge was made. */
+  issued_at: Timestamp;
+  /** The approver's comment. */
+  comment?: string;
+  [other: string]: unknown;
+};
+
 export type ApproverId = string;
 
 /** One enrolled key of an approver. A person may have several. */
@@ -253,6 +268,14 @@ export type Binding = {
   party_set_hash: string;
   /** The hash of the payload. */
   payload_hash: string;
+};
+
+/** Whether what ran is what was approved. */
+export type BindingCheck = {
+  ok: boolean;
+  required: boolean;
+  mismatched_fields?: (string)[];
+  [other: string]: unknown;
 };
 
 export type BindingId = string;
@@ -624,6 +647,13 @@ export type Correction = {
 export type Count = {
   /** The number. */
   count: number;
+};
+
+/** A passkey that may answer. */
+export type CredentialDescriptor = {
+  id: string;
+  type: string;
+  [other: string]: unknown;
 };
 
 /** One requirement of a policy, and whether the entity meets it. */
@@ -1010,7 +1040,37 @@ export type Escalation = {
 /** The kinds of event. */
 export type EventKind = "AGENT_DISCOVERED" | "AGENT_STARTED" | "AGENT_DELEGATED" | "CAPABILITY_DISCOVERED" | "ACTION_PROPOSED" | "CONSEQUENCE_DETECTED" | "TRUST_CHANGED" | "ROUTE_SELECTED" | "ROUTE_INVALIDATED" | "AUTHORITY_REQUESTED" | "SIGNOFF_REQUESTED" | "SIGNOFF_DECIDED" | "AUTHORITY_ISSUED" | "EXECUTION_REQUESTED" | "EXECUTION_ALLOWED" | "EXECUTION_DENIED" | "EXECUTION_COMPLETED" | "RECEIPT_ISSUED";
 
+/** A request's evidence. Only `document` is signed. */
+export type EvidencePacket = {
+  expires_at: Timestamp;
+  format: string;
+  issued_at: Timestamp;
+  receipt_id: RequestId;
+  /** How many attempts to consume it were refused. */
+  replay_attempts: number;
+  /** Whether there is a `document`. */
+  signed: boolean;
+  /** The receipt, once the request is consumed. */
+  document?: UnverifiedReceipt | null;
+  /** The key that the server says signed `document`. It is not a pin. */
+  public_key?: PublicKey | null;
+  [other: string]: unknown;
+};
+
 export type Exact = any;
+
+/** The answer to `AttestExecution`. */
+export type ExecutionRecorded = {
+  approved_action_hash: string;
+  binding_status: string;
+  executed_action_hash: string;
+  execution_binding_check: BindingCheck;
+  execution_integrity: UnverifiedAttestation;
+  receipt_id: RequestId;
+  /** `executed`, `failed` or `unknown`. */
+  status: string;
+  [other: string]: unknown;
+};
 
 /** A check that failed. */
 export type FailureReason = {
@@ -1243,6 +1303,17 @@ export type IssuedKey = {
 export type IssuerProof = {
   /** Ed25519, in base64url. */
   signature: string;
+};
+
+/** An issuer's signature. */
+export type IssuerSignature = {
+  /** `Ed25519`. */
+  algorithm: string;
+  /** The id of the key that it claims to be made with. */
+  key_id: string;
+  /** The signature, in base64url. */
+  value: string;
+  [other: string]: unknown;
 };
 
 export type Json = any;
@@ -1600,6 +1671,43 @@ export type PartyView = {
   presented?: boolean;
 };
 
+/** What `PublicKeyCredential.parseCreationOptionsFromJSON()` takes. */
+export type PasskeyCreationOptions = {
+  attestation: string;
+  authenticatorSelection: Json;
+  challenge: string;
+  pubKeyCredParams: Json;
+  rp: PasskeySite;
+  /** In milliseconds. */
+  timeout: number;
+  user: PasskeyUser;
+  [other: string]: unknown;
+};
+
+/** What `PublicKeyCredential.parseRequestOptionsFromJSON()` takes. */
+export type PasskeyRequestOptions = {
+  allowCredentials: (CredentialDescriptor)[];
+  challenge: string;
+  rpId: string;
+  /** In milliseconds. */
+  timeout: number;
+  userVerification: string;
+  [other: string]: unknown;
+};
+
+/** The site that a passkey is made for. */
+export type PasskeySite = {
+  id: string;
+  name: string;
+};
+
+/** The person whom a passkey is made for. */
+export type PasskeyUser = {
+  displayName: string;
+  id: string;
+  name: string;
+};
+
 /** What an API key may do. */
 export type Permission = "rate" | "act" | "guests" | "audit" | "reconcile" | "admin";
 
@@ -1798,6 +1906,25 @@ export type ProvenanceMix = {
 
 export type PublicKey = string;
 
+export type PublishedKey = {
+  /** The key, in base64url. */
+  public_key: string;
+  [other: string]: unknown;
+};
+
+/** The gate's own public keys. Keys that a server sends are not pins: to verify, use a copy that you trust. */
+export type PublishedKeys = {
+  protocol_version: string;
+  version: string;
+  /** The issuer's earlier keys, by id. */
+  historical_keys?: Record<string, PublishedKey>;
+  issuer_public_key?: PublicKey | null;
+  log_public_key?: PublicKey | null;
+  /** The issuer's present keys, by id. */
+  operator_signing_keys?: Record<string, PublishedKey>;
+  [other: string]: unknown;
+};
+
 /** The answer to `GetQueue`. */
 export type Queue = {
   bindings: (IdentityBinding)[];
@@ -1844,6 +1971,36 @@ export type Readings = {
   recordsAffected: Reading;
 };
 
+/** An action as a document binds it. The reference implementation puts its arguments beside `action_type`, and has few of the other members. */
+export type ReceiptAction = {
+  /** The action's name. */
+  action_type: ActionName;
+  /** The command that performs it. */
+  command?: Exact;
+  /** Its context, written as the arguments are. */
+  context?: Exact;
+  /** The agent. */
+  initiator?: string;
+  /** Its arguments. A fraction or a large integer is written as `{"@number": "12.5"}`, and a secret as `{"@secret": HASH}`. */
+  parameters?: Exact;
+  /** The request. */
+  request_id?: RequestId;
+  /** When the request was made. */
+  requested_at?: Timestamp;
+  [other: string]: unknown;
+};
+
+/** A receipt's record of its consumption. */
+export type ReceiptAuthorization = {
+  /** Whether a person had to sign. */
+  signoff_required: boolean;
+  /** The state of the request, such as `consumed`. */
+  status: string;
+  /** When it was consumed. */
+  consumed_at?: Timestamp | null;
+  [other: string]: unknown;
+};
+
 /** A receipt's link to the one before it about the same entity. */
 export type ReceiptChain = {
   chain_intact: boolean;
@@ -1872,12 +2029,67 @@ export type ReceiptCheck = {
   verified?: boolean | null;
 };
 
+/** What a receipt says was allowed. */
+export type ReceiptClaim = {
+  /** The hash of `canonical_action`. */
+  action_hash: string;
+  /** The action's name. */
+  action_type: ActionName;
+  /** The action. */
+  canonical_action: ReceiptAction;
+  /** `enforce`, or `observe` if the policy was not enforced. */
+  enforcement_mode: string;
+  /** The decision, such as `allow`. */
+  outcome: string;
+  /** The hash of the policy that decided. */
+  policy_hash?: string | null;
+  [other: string]: unknown;
+};
+
+/** A trust receipt's record of its consumption. */
+export type ReceiptConsumption = {
+  /** When it was consumed. */
+  committed_at: Timestamp;
+  /** A value that only this consumption has. */
+  nonce: string;
+  /** `COMMITTED`. */
+  state: string;
+  [other: string]: unknown;
+};
+
 export type ReceiptId = string;
 
 /** A page of receipts. */
 export type ReceiptPage = {
   receipts: (ListedReceipt)[];
   next?: number | null;
+};
+
+/** What an issuer signed. A receipt has `claim`. A refusal and an outcome notice have `code`. */
+export type ReceiptPayload = {
+  /** In a refusal or a notice, the action. */
+  action?: ReceiptAction;
+  /** In a refusal or a notice, when the request ended. */
+  at?: Timestamp;
+  /** In a receipt, the record of its consumption. */
+  authorization?: ReceiptAuthorization;
+  /** In a receipt, what was allowed. */
+  claim?: ReceiptClaim;
+  /** A refusal's code, or a notice's outcome. */
+  code?: string;
+  /** In a receipt, when the request was made. */
+  created_at?: Timestamp;
+  /** In a receipt, when the authorization ends. */
+  expires_at?: Timestamp;
+  /** A refusal's reason, or the note that was reported with a notice's outcome. */
+  reason?: string;
+  /** In a receipt, the request. */
+  receipt_id?: RequestId;
+  /** In a refusal or a notice, the request. */
+  request_id?: RequestId;
+  /** In a notice, `model` if only a model reported the outcome. */
+  source?: string;
+  [other: string]: unknown;
 };
 
 export type ReceiptState = {
@@ -1968,12 +2180,34 @@ export type Registered = {
   api_key?: Confidential | null;
 };
 
+/** The answer to `RegisterPasskey`. */
+export type RegisteredPasskey = {
+  approver_id: ApproverId;
+  credential_id: string;
+  /** False until an approver has signed at `signoff_url`. */
+  enrolled: boolean;
+  enrollment_basis: string;
+  key_class: string;
+  /** The name of the API key that enrolled it. */
+  attested_by?: string | null;
+  /** The reference implementation leaves this out. */
+  key_id?: string | null;
+  signoff_url?: string | null;
+  [other: string]: unknown;
+};
+
 /** An authenticator's response when it creates a passkey, each part in base64url. */
 export type Registration = {
   /** CBOR that holds the new public key. */
   attestation_object: string;
   /** The browser's record of the challenge and the origin. */
   client_data_json: string;
+};
+
+/** The answer to `RegisterOptions`. */
+export type RegistrationOffer = {
+  options: PasskeyCreationOptions;
+  [other: string]: unknown;
 };
 
 /** The tie between a request and the grants that are proposed from its page, which are its drafts. */
@@ -2368,6 +2602,19 @@ export type SignedClaim = {
   statement?: Json | null;
 };
 
+/** What a person is asked to sign. */
+export type SigningOffer = {
+  /** What is signed. Its hash is the challenge. */
+  context: Json;
+  context_hash: string;
+  options: PasskeyRequestOptions;
+  /** The action. The reference implementation leaves this out. */
+  canonical_action?: Json | null;
+  /** The action as lines to show. */
+  rendering?: Json | null;
+  [other: string]: unknown;
+};
+
 export type SignoffId = string;
 
 export type SignoffRequested = {
@@ -2685,6 +2932,146 @@ export type TrustSummary = {
   policy_digest?: Digest | null;
 };
 
+/** What the record of a run's end says. It proves nothing until it is verified. An execution attestation, which is for a success, has `executed_action`. An outcome notice has `payload`. */
+export type UnverifiedAttestation = {
+  /** `EP-EXECUTION-INTEGRITY-v1` or `ep-outcome-v1`. */
+  "@version": string;
+  /** The hash of the action that was authorized. */
+  approved_action_hash?: string;
+  /** `match`, if those are one action. */
+  binding_status?: string;
+  /** The action that ran. */
+  executed_action?: ReceiptAction;
+  /** The hash of `executed_action`. */
+  executed_action_hash?: string;
+  /** When the run ended. */
+  executed_at?: Timestamp;
+  /** The executor's name for the run, which at this gate is the request's id. */
+  execution_id?: string;
+  /** The executor. */
+  executor_id?: string;
+  /** In a notice, what the issuer signed. */
+  payload?: ReceiptPayload;
+  /** The executor's signature. */
+  proof?: Exact;
+  /** In a notice, the issuer's signature of `payload`. */
+  signature?: IssuerSignature;
+  [other: string]: unknown;
+};
+
+/** What a `TTPExecutionAuthority` says. It proves nothing until it is verified. */
+export type UnverifiedAuthority = {
+  /** The action's name. */
+  action: ActionName;
+  /** The hash that is signed. */
+  bindingHash: Digest;
+  /** When the authority ends. */
+  expiresAt: Timestamp;
+  /** When the request was consumed. */
+  issuedAt: Timestamp;
+  /** The id of the key that it claims to be signed with. */
+  keyId: string;
+  /** Its arguments. */
+  materialParams: Exact;
+  /** A value that only this authority has. */
+  nonce: string;
+  /** The agent. */
+  principal: string;
+  /** The request. */
+  session: RequestId;
+  /** The delegation that it ran under. */
+  delegator?: DelegationId | null;
+  [other: string]: unknown;
+};
+
+/** What a signed head of the ledger says. It proves nothing until it is verified. */
+export type UnverifiedCheckpoint = {
+  /** The id of the key that it claims to be signed with. */
+  log_key_id: string;
+  /** The signature, in base64url. */
+  log_signature: string;
+  /** The name of the tree's algorithm. */
+  merkle_alg: string;
+  /** The root of their tree. */
+  root_hash: Digest;
+  /** The number of the first entry of the ledger's last segment. */
+  segment_start: number;
+  /** How many entries that segment has. */
+  tree_size: number;
+  [other: string]: unknown;
+};
+
+/** What an entry of the ledger says. Each kind has further members. */
+export type UnverifiedEntry = {
+  /** When it was appended. */
+  at: Timestamp;
+  /** What it records, such as `requested`, `signed` or `consumed`. */
+  kind: string;
+  /** Its position in the ledger, from 0. */
+  seq: number;
+  /** The position of that request's previous entry. */
+  previous?: number;
+  /** The request that it is about. */
+  request?: RequestId;
+  /** Its salt, which only a caller with the permission `audit` gets. */
+  salt?: string;
+  [other: string]: unknown;
+};
+
+/** What a `PCTRExecutionReceipt` says. It proves nothing until it is verified. */
+export type UnverifiedExecutionReceipt = {
+  /** The id of the key that it claims to be signed with. */
+  keyId: string;
+  /** The agent. */
+  principal: string;
+  /** The hash that is signed. */
+  receiptHash: Digest;
+  /** Its id. */
+  receiptId: string;
+  /** The action, with its `params`. */
+  requested: Exact;
+  /** The gate's `decision`, with any `failures`. */
+  verifier: Exact;
+  /** The run's `status`, if the action ran. */
+  executed?: Exact | null;
+  /** When the request ended. */
+  issuedAt?: Timestamp | null;
+  /** The hash of the receipt that it follows. */
+  priorReceiptHash?: Digest | null;
+  [other: string]: unknown;
+};
+
+/** What a receipt says. It proves nothing until it is verified. A trust receipt, which people signed, has `action` and `contexts`. Any other receipt, a refusal and an outcome notice have `payload`. */
+export type UnverifiedReceipt = {
+  /** `EP-RECEIPT-v1`, `ep-refusal-v1` or `ep-outcome-v1`. A trust receipt has none. */
+  "@version"?: string;
+  /** In a trust receipt, the action. */
+  action?: ReceiptAction;
+  /** In a trust receipt, the hash of `action`. */
+  action_hash?: string;
+  /** The path from `payload` to a root of the ledger. */
+  anchor?: Exact;
+  /** In a trust receipt, the record of its consumption. */
+  consumption?: ReceiptConsumption;
+  /** In a trust receipt, what each approver signed. */
+  contexts?: (ApproverContext)[];
+  /** If the action ran under a grant, the trust receipt of that grant. */
+  grant?: Exact;
+  /** If the action ran under a delegation, the chain of delegations. */
+  links?: Exact;
+  /** In a trust receipt, the proof that it is in the ledger. */
+  log_proof?: Exact;
+  /** What the issuer signed. */
+  payload?: ReceiptPayload;
+  /** In a trust receipt, the request. */
+  receipt_id?: RequestId;
+  /** The issuer's signature of `payload`. */
+  signature?: IssuerSignature;
+  /** In a trust receipt, the signature of each context. */
+  signoffs?: (Exact)[];
+  [other: string]: unknown;
+};
+
 export type Version = "ep-pins-v1";
 
 /** An attestation that was verified. Its serde form is the stored format. */
@@ -2837,17 +3224,17 @@ export interface Api {
   getHistory(members: {
     /** The request. */
     id: RequestId;
-  }, options?: { signal?: AbortSignal }): Promise<(Json)[]>;
+  }, options?: { signal?: AbortSignal }): Promise<(UnverifiedEntry)[]>;
   /** Gives the receipt of a consumed request, or the signed refusal of a refused one. A run that was not executed has only its outcome notice. Once the receipt is fetched, the holder cannot report `not_executed`. */
   getReceipt(members: {
     /** The request. */
     id: RequestId;
-  }, options?: { signal?: AbortSignal }): Promise<Json>;
+  }, options?: { signal?: AbortSignal }): Promise<UnverifiedReceipt>;
   /** Gives the signed statement of how a run ended. */
   getAttestation(members: {
     /** The request. */
     id: RequestId;
-  }, options?: { signal?: AbortSignal }): Promise<Json>;
+  }, options?: { signal?: AbortSignal }): Promise<UnverifiedAttestation>;
   /** Gives the public keys that verify everything that the gate has issued, except what guests signed. */
   getPins(members?: Record<string, never>, options?: { signal?: AbortSignal }): Promise<Pins>;
   /** Gives the pins with guests' keys too. */
@@ -2992,7 +3379,7 @@ export interface Api {
     from?: number;
   }, options?: { signal?: AbortSignal }): Promise<LedgerPage>;
   /** Signs the head of the ledger. Kept elsewhere, it later shows that nothing was removed. */
-  getCheckpoint(members?: Record<string, never>, options?: { signal?: AbortSignal }): Promise<Json>;
+  getCheckpoint(members?: Record<string, never>, options?: { signal?: AbortSignal }): Promise<UnverifiedCheckpoint>;
   /** Gives the policy in force, and any version that waits for signatures. */
   getPolicy(members?: Record<string, never>, options?: { signal?: AbortSignal }): Promise<PolicyText>;
   /** Lists the policy's limits, each with its highest totals. */
@@ -3192,14 +3579,14 @@ export interface Api {
   exportAuthority(members: {
     /** The request. */
     id: RequestId;
-  }, options?: { signal?: AbortSignal }): Promise<Exact>;
+  }, options?: { signal?: AbortSignal }): Promise<UnverifiedAuthority>;
   /** Exports a finished request as a `PCTRExecutionReceipt`. */
   exportExecutionReceipt(members: {
     /** The request. */
     id: RequestId;
     /** The hash of the receipt that it follows. */
     prior?: Digest | null;
-  }, options?: { signal?: AbortSignal }): Promise<Exact>;
+  }, options?: { signal?: AbortSignal }): Promise<UnverifiedExecutionReceipt>;
   /** Records a framework's events beside the gate's decisions. They are marked as observed, and decide nothing. */
   observe(members: {
     /** At most 100, as the framework gives them. */
@@ -3217,7 +3604,7 @@ export interface Api {
   /** Says whether the store can be reached. */
   health(members?: Record<string, never>, options?: { signal?: AbortSignal }): Promise<Readiness>;
   /** Gives the gate's own public keys, present and past. */
-  getPublicKeys(members?: Record<string, never>, options?: { signal?: AbortSignal }): Promise<Json>;
+  getPublicKeys(members?: Record<string, never>, options?: { signal?: AbortSignal }): Promise<PublishedKeys>;
   /** Asks for the action `action_type`. Every other member is one of its arguments, and is bound. */
   mint(members: {
     action_type: string;
@@ -3231,7 +3618,7 @@ export interface Api {
   /** Gives a request's evidence. Its `document` is `null` until the request is consumed. */
   readEvidence(members: {
     receipt_id: RequestId;
-  }, options?: { signal?: AbortSignal }): Promise<Json>;
+  }, options?: { signal?: AbortSignal }): Promise<EvidencePacket>;
   /** Decides again and spends a request. With the same `Idempotency-Key` header, of 16 to 255 random characters, a lost reply can be asked for again while the run lasts. */
   consumeReceipt(members: {
     action_hash: string;
@@ -3248,7 +3635,7 @@ export interface Api {
     execution_id?: Remark | null;
     /** Our addition, for a run that did not succeed. */
     outcome?: Outcome | null;
-  }, options?: { signal?: AbortSignal }): Promise<Json>;
+  }, options?: { signal?: AbortSignal }): Promise<ExecutionRecorded>;
   /** Gives the link of a request that needs people. Naming an approver adds to what it needs. */
   requestSignoff(members: {
     receipt_id: RequestId;
@@ -3271,7 +3658,7 @@ export interface Api {
     approver_id: ApproverId;
     signoff_id: SignoffId;
     decision?: Answer | null;
-  }, options?: { signal?: AbortSignal }): Promise<Json>;
+  }, options?: { signal?: AbortSignal }): Promise<SigningOffer>;
   /** Takes a person's signed decision. The decision that counts is the one that they signed. */
   decideByPasskey(members: {
     approver_id: ApproverId;
@@ -3282,12 +3669,12 @@ export interface Api {
   /** Gives the WebAuthn options with which a person makes a passkey. */
   registerOptions(members: {
     approver_id: ApproverId;
-  }, options?: { signal?: AbortSignal }): Promise<Json>;
+  }, options?: { signal?: AbortSignal }): Promise<RegistrationOffer>;
   /** Enrols the passkey that was made with those options. */
   registerPasskey(members: {
     approver_id: ApproverId;
     attestation: BrowserCredential;
-  }, options?: { signal?: AbortSignal }): Promise<Json>;
+  }, options?: { signal?: AbortSignal }): Promise<RegisteredPasskey>;
   /** `Delegate`, on the reference implementation's route. */
   createDelegation(members: {
     /** The agent that will hold it. */

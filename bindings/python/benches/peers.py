@@ -82,7 +82,7 @@ def main() -> None:
     verifying("the gate's anchored receipt", anchored, str(ep.pins()["issuer_public_key"]))
 
     issuer, payload = ep_sdk.offline.generate_key(), anchored["payload"]
-    del payload["claim"]["canonical_action"]
+    del payload["claim"]["canonical_action"]  # type: ignore[misc]
     plain = ep_sdk.offline.issue_receipt(payload=payload, secret_key=issuer["secret_key"])
     verifying("a plain receipt", plain, issuer["public_key"])
 

@@ -279,28 +279,28 @@ class Api:
         """
         return cast("types.RequestView", self._gate.call("Cancel", {"id": id}))
 
-    def get_history(self, *, id: types.RequestId) -> list[types.Json]:
+    def get_history(self, *, id: types.RequestId) -> list[types.UnverifiedEntry]:
         """Gives a request's ledger entries, oldest first. At most the newest 1,000.
 
         id: The request.
         """
-        return cast("list[types.Json]", self._gate.call("GetHistory", {"id": id}))
+        return cast("list[types.UnverifiedEntry]", self._gate.call("GetHistory", {"id": id}))
 
-    def get_receipt(self, *, id: types.RequestId) -> types.Json:
+    def get_receipt(self, *, id: types.RequestId) -> types.UnverifiedReceipt:
         """Gives the receipt of a consumed request, or the signed refusal of a refused one. A
         run that was not executed has only its outcome notice. Once the receipt is
         fetched, the holder cannot report `not_executed`.
 
         id: The request.
         """
-        return cast("types.Json", self._gate.call("GetReceipt", {"id": id}))
+        return cast("types.UnverifiedReceipt", self._gate.call("GetReceipt", {"id": id}))
 
-    def get_attestation(self, *, id: types.RequestId) -> types.Json:
+    def get_attestation(self, *, id: types.RequestId) -> types.UnverifiedAttestation:
         """Gives the signed statement of how a run ended.
 
         id: The request.
         """
-        return cast("types.Json", self._gate.call("GetAttestation", {"id": id}))
+        return cast("types.UnverifiedAttestation", self._gate.call("GetAttestation", {"id": id}))
 
     def get_pins(self) -> types.Pins:
         """Gives the public keys that verify everything that the gate has issued, except what
@@ -593,11 +593,11 @@ class Api:
         """
         return cast("types.LedgerPage", self._gate.call("Export", {"from": from_}))
 
-    def get_checkpoint(self) -> types.Json:
+    def get_checkpoint(self) -> types.UnverifiedCheckpoint:
         """Signs the head of the ledger. Kept elsewhere, it later shows that nothing was
         removed.
         """
-        return cast("types.Json", self._gate.call("GetCheckpoint", {}))
+        return cast("types.UnverifiedCheckpoint", self._gate.call("GetCheckpoint", {}))
 
     def get_policy(self) -> types.PolicyText:
         """Gives the policy in force, and any version that waits for signatures."""
@@ -995,16 +995,16 @@ class Api:
         """
         return cast("str", self._gate.call("GetExportKey", {}))
 
-    def export_authority(self, *, id: types.RequestId) -> types.Exact:
+    def export_authority(self, *, id: types.RequestId) -> types.UnverifiedAuthority:
         """Exports a consumed request as a `TTPExecutionAuthority`.
 
         id: The request.
         """
-        return cast("types.Exact", self._gate.call("ExportAuthority", {"id": id}))
+        return cast("types.UnverifiedAuthority", self._gate.call("ExportAuthority", {"id": id}))
 
     def export_execution_receipt(
         self, *, id: types.RequestId, prior: types.Digest | None = None
-    ) -> types.Exact:
+    ) -> types.UnverifiedExecutionReceipt:
         """Exports a finished request as a `PCTRExecutionReceipt`.
 
         id: The request.
@@ -1012,7 +1012,8 @@ class Api:
         prior: The hash of the receipt that it follows.
         """
         return cast(
-            "types.Exact", self._gate.call("ExportExecutionReceipt", {"id": id, "prior": prior})
+            "types.UnverifiedExecutionReceipt",
+            self._gate.call("ExportExecutionReceipt", {"id": id, "prior": prior}),
         )
 
     def observe(
@@ -1044,9 +1045,9 @@ class Api:
         """Says whether the store can be reached."""
         return cast("types.Readiness", self._gate.call("Health", {}))
 
-    def get_public_keys(self) -> types.Json:
+    def get_public_keys(self) -> types.PublishedKeys:
         """Gives the gate's own public keys, present and past."""
-        return cast("types.Json", self._gate.call("GetPublicKeys", {}))
+        return cast("types.PublishedKeys", self._gate.call("GetPublicKeys", {}))
 
     def mint(
         self, *, action_type: str, target_resource_id: str | None = None, **more: Any
@@ -1066,11 +1067,13 @@ class Api:
         """Reads a request's status."""
         return cast("types.ReceiptState", self._gate.call("ReadState", {"receipt_id": receipt_id}))
 
-    def read_evidence(self, *, receipt_id: types.RequestId) -> types.Json:
+    def read_evidence(self, *, receipt_id: types.RequestId) -> types.EvidencePacket:
         """Gives a request's evidence. Its `document` is `null` until the request is
         consumed.
         """
-        return cast("types.Json", self._gate.call("ReadEvidence", {"receipt_id": receipt_id}))
+        return cast(
+            "types.EvidencePacket", self._gate.call("ReadEvidence", {"receipt_id": receipt_id})
+        )
 
     def consume_receipt(
         self,
@@ -1105,14 +1108,14 @@ class Api:
         receipt_id: types.RequestId,
         execution_id: types.Remark | None = None,
         outcome: types.Outcome | None = None,
-    ) -> types.Json:
+    ) -> types.ExecutionRecorded:
         """Reports on a run that `consume` began. What was observed must agree with what was
         bound.
 
         outcome: Our addition, for a run that did not succeed.
         """
         return cast(
-            "types.Json",
+            "types.ExecutionRecorded",
             self._gate.call(
                 "AttestExecution",
                 {
@@ -1180,10 +1183,10 @@ class Api:
         approver_id: types.ApproverId,
         signoff_id: types.SignoffId,
         decision: types.Answer | None = None,
-    ) -> types.Json:
+    ) -> types.SigningOffer:
         """Gives the WebAuthn options with which a person signs a decision."""
         return cast(
-            "types.Json",
+            "types.SigningOffer",
             self._gate.call(
                 "SigningOptions",
                 {"approver_id": approver_id, "signoff_id": signoff_id, "decision": decision},
@@ -1214,16 +1217,19 @@ class Api:
             ),
         )
 
-    def register_options(self, *, approver_id: types.ApproverId) -> types.Json:
+    def register_options(self, *, approver_id: types.ApproverId) -> types.RegistrationOffer:
         """Gives the WebAuthn options with which a person makes a passkey."""
-        return cast("types.Json", self._gate.call("RegisterOptions", {"approver_id": approver_id}))
+        return cast(
+            "types.RegistrationOffer",
+            self._gate.call("RegisterOptions", {"approver_id": approver_id}),
+        )
 
     def register_passkey(
         self, *, approver_id: types.ApproverId, attestation: types.BrowserCredential
-    ) -> types.Json:
+    ) -> types.RegisteredPasskey:
         """Enrols the passkey that was made with those options."""
         return cast(
-            "types.Json",
+            "types.RegisteredPasskey",
             self._gate.call(
                 "RegisterPasskey", {"approver_id": approver_id, "attestation": attestation}
             ),
@@ -2688,28 +2694,34 @@ class AsyncApi:
         """
         return cast("types.RequestView", await self._gate.call_async("Cancel", {"id": id}))
 
-    async def get_history(self, *, id: types.RequestId) -> list[types.Json]:
+    async def get_history(self, *, id: types.RequestId) -> list[types.UnverifiedEntry]:
         """Gives a request's ledger entries, oldest first. At most the newest 1,000.
 
         id: The request.
         """
-        return cast("list[types.Json]", await self._gate.call_async("GetHistory", {"id": id}))
+        return cast(
+            "list[types.UnverifiedEntry]", await self._gate.call_async("GetHistory", {"id": id})
+        )
 
-    async def get_receipt(self, *, id: types.RequestId) -> types.Json:
+    async def get_receipt(self, *, id: types.RequestId) -> types.UnverifiedReceipt:
         """Gives the receipt of a consumed request, or the signed refusal of a refused one. A
         run that was not executed has only its outcome notice. Once the receipt is
         fetched, the holder cannot report `not_executed`.
 
         id: The request.
         """
-        return cast("types.Json", await self._gate.call_async("GetReceipt", {"id": id}))
+        return cast(
+            "types.UnverifiedReceipt", await self._gate.call_async("GetReceipt", {"id": id})
+        )
 
-    async def get_attestation(self, *, id: types.RequestId) -> types.Json:
+    async def get_attestation(self, *, id: types.RequestId) -> types.UnverifiedAttestation:
         """Gives the signed statement of how a run ended.
 
         id: The request.
         """
-        return cast("types.Json", await self._gate.call_async("GetAttestation", {"id": id}))
+        return cast(
+            "types.UnverifiedAttestation", await self._gate.call_async("GetAttestation", {"id": id})
+        )
 
     async def get_pins(self) -> types.Pins:
         """Gives the public keys that verify everything that the gate has issued, except what
@@ -3018,11 +3030,11 @@ class AsyncApi:
         """
         return cast("types.LedgerPage", await self._gate.call_async("Export", {"from": from_}))
 
-    async def get_checkpoint(self) -> types.Json:
+    async def get_checkpoint(self) -> types.UnverifiedCheckpoint:
         """Signs the head of the ledger. Kept elsewhere, it later shows that nothing was
         removed.
         """
-        return cast("types.Json", await self._gate.call_async("GetCheckpoint", {}))
+        return cast("types.UnverifiedCheckpoint", await self._gate.call_async("GetCheckpoint", {}))
 
     async def get_policy(self) -> types.PolicyText:
         """Gives the policy in force, and any version that waits for signatures."""
@@ -3449,16 +3461,18 @@ class AsyncApi:
         """
         return cast("str", await self._gate.call_async("GetExportKey", {}))
 
-    async def export_authority(self, *, id: types.RequestId) -> types.Exact:
+    async def export_authority(self, *, id: types.RequestId) -> types.UnverifiedAuthority:
         """Exports a consumed request as a `TTPExecutionAuthority`.
 
         id: The request.
         """
-        return cast("types.Exact", await self._gate.call_async("ExportAuthority", {"id": id}))
+        return cast(
+            "types.UnverifiedAuthority", await self._gate.call_async("ExportAuthority", {"id": id})
+        )
 
     async def export_execution_receipt(
         self, *, id: types.RequestId, prior: types.Digest | None = None
-    ) -> types.Exact:
+    ) -> types.UnverifiedExecutionReceipt:
         """Exports a finished request as a `PCTRExecutionReceipt`.
 
         id: The request.
@@ -3466,7 +3480,7 @@ class AsyncApi:
         prior: The hash of the receipt that it follows.
         """
         return cast(
-            "types.Exact",
+            "types.UnverifiedExecutionReceipt",
             await self._gate.call_async("ExportExecutionReceipt", {"id": id, "prior": prior}),
         )
 
@@ -3501,9 +3515,9 @@ class AsyncApi:
         """Says whether the store can be reached."""
         return cast("types.Readiness", await self._gate.call_async("Health", {}))
 
-    async def get_public_keys(self) -> types.Json:
+    async def get_public_keys(self) -> types.PublishedKeys:
         """Gives the gate's own public keys, present and past."""
-        return cast("types.Json", await self._gate.call_async("GetPublicKeys", {}))
+        return cast("types.PublishedKeys", await self._gate.call_async("GetPublicKeys", {}))
 
     async def mint(
         self, *, action_type: str, target_resource_id: str | None = None, **more: Any
@@ -3526,12 +3540,13 @@ class AsyncApi:
             await self._gate.call_async("ReadState", {"receipt_id": receipt_id}),
         )
 
-    async def read_evidence(self, *, receipt_id: types.RequestId) -> types.Json:
+    async def read_evidence(self, *, receipt_id: types.RequestId) -> types.EvidencePacket:
         """Gives a request's evidence. Its `document` is `null` until the request is
         consumed.
         """
         return cast(
-            "types.Json", await self._gate.call_async("ReadEvidence", {"receipt_id": receipt_id})
+            "types.EvidencePacket",
+            await self._gate.call_async("ReadEvidence", {"receipt_id": receipt_id}),
         )
 
     async def consume_receipt(
@@ -3567,14 +3582,14 @@ class AsyncApi:
         receipt_id: types.RequestId,
         execution_id: types.Remark | None = None,
         outcome: types.Outcome | None = None,
-    ) -> types.Json:
+    ) -> types.ExecutionRecorded:
         """Reports on a run that `consume` began. What was observed must agree with what was
         bound.
 
         outcome: Our addition, for a run that did not succeed.
         """
         return cast(
-            "types.Json",
+            "types.ExecutionRecorded",
             await self._gate.call_async(
                 "AttestExecution",
                 {
@@ -3644,10 +3659,10 @@ class AsyncApi:
         approver_id: types.ApproverId,
         signoff_id: types.SignoffId,
         decision: types.Answer | None = None,
-    ) -> types.Json:
+    ) -> types.SigningOffer:
         """Gives the WebAuthn options with which a person signs a decision."""
         return cast(
-            "types.Json",
+            "types.SigningOffer",
             await self._gate.call_async(
                 "SigningOptions",
                 {"approver_id": approver_id, "signoff_id": signoff_id, "decision": decision},
@@ -3678,19 +3693,19 @@ class AsyncApi:
             ),
         )
 
-    async def register_options(self, *, approver_id: types.ApproverId) -> types.Json:
+    async def register_options(self, *, approver_id: types.ApproverId) -> types.RegistrationOffer:
         """Gives the WebAuthn options with which a person makes a passkey."""
         return cast(
-            "types.Json",
+            "types.RegistrationOffer",
             await self._gate.call_async("RegisterOptions", {"approver_id": approver_id}),
         )
 
     async def register_passkey(
         self, *, approver_id: types.ApproverId, attestation: types.BrowserCredential
-    ) -> types.Json:
+    ) -> types.RegisteredPasskey:
         """Enrols the passkey that was made with those options."""
         return cast(
-            "types.Json",
+            "types.RegisteredPasskey",
             await self._gate.call_async(
                 "RegisterPasskey", {"approver_id": approver_id, "attestation": attestation}
             ),

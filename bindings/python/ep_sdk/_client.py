@@ -16,7 +16,7 @@ from ._guard import guarded
 from ._permit import AsyncPermit, Options, Permit, milliseconds
 from ._threads import awaited
 from ._values import checked_text, encode_args, secret_paths, without_secret_marks
-from .types import Action, Json, Pins, RequestView
+from .types import Action, Pins, RequestView, UnverifiedAttestation, UnverifiedReceipt
 
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
@@ -130,11 +130,11 @@ class Client(BaseClient):
         """Withdraws one of this agent's open requests."""
         return self.api.cancel(id=request_id)
 
-    def receipt(self, request_id: str) -> Json:
+    def receipt(self, request_id: str) -> UnverifiedReceipt:
         """The receipt of a consumed request, or the signed refusal of a refused one."""
         return self.api.get_receipt(id=request_id)
 
-    def attestation(self, request_id: str) -> Json:
+    def attestation(self, request_id: str) -> UnverifiedAttestation:
         """The signed record of how a run ended."""
         return self.api.get_attestation(id=request_id)
 
@@ -187,10 +187,10 @@ class AsyncClient(BaseClient):
     async def cancel(self, request_id: str) -> RequestView:
         return await self.api.cancel(id=request_id)
 
-    async def receipt(self, request_id: str) -> Json:
+    async def receipt(self, request_id: str) -> UnverifiedReceipt:
         return await self.api.get_receipt(id=request_id)
 
-    async def attestation(self, request_id: str) -> Json:
+    async def attestation(self, request_id: str) -> UnverifiedAttestation:
         return await self.api.get_attestation(id=request_id)
 
     async def pins(self) -> Pins:

@@ -113,6 +113,16 @@ class ApprovalView(TypedDict):
     comment: NotRequired[Remark | None]
 
 
+class ApproverContext(TypedDict):
+    """What one approver signed."""
+
+    action_hash: str
+    approver: str
+    expires_at: Timestamp
+    issued_at: Timestamp
+    comment: NotRequired[str]
+
+
 ApproverId: TypeAlias = str
 
 
@@ -233,6 +243,14 @@ class Binding(TypedDict):
     nonce: str
     party_set_hash: str
     payload_hash: str
+
+
+class BindingCheck(TypedDict):
+    """Whether what ran is what was approved."""
+
+    ok: bool
+    required: bool
+    mismatched_fields: NotRequired[list[str]]
 
 
 BindingId: TypeAlias = str
@@ -633,6 +651,13 @@ class Count(TypedDict):
     count: int
 
 
+class CredentialDescriptor(TypedDict):
+    """A passkey that may answer."""
+
+    id: str
+    type: str
+
+
 class Criterion(TypedDict):
     """One requirement of a policy, and whether the entity meets it."""
 
@@ -1008,7 +1033,33 @@ EventKind: TypeAlias = Literal[
     "RECEIPT_ISSUED",
 ]
 
+
+class EvidencePacket(TypedDict):
+    """A request's evidence. Only `document` is signed."""
+
+    expires_at: Timestamp
+    format: str
+    issued_at: Timestamp
+    receipt_id: RequestId
+    replay_attempts: int
+    signed: bool
+    document: NotRequired[UnverifiedReceipt | None]
+    public_key: NotRequired[PublicKey | None]
+
+
 Exact: TypeAlias = Any
+
+
+class ExecutionRecorded(TypedDict):
+    """The answer to `AttestExecution`."""
+
+    approved_action_hash: str
+    binding_status: str
+    executed_action_hash: str
+    execution_binding_check: BindingCheck
+    execution_integrity: UnverifiedAttestation
+    receipt_id: RequestId
+    status: str
 
 
 class FailureReason(TypedDict):
@@ -1215,6 +1266,14 @@ class IssuerProof(TypedDict):
     """An issuer's signature of an [`Attestation`]."""
 
     signature: str
+
+
+class IssuerSignature(TypedDict):
+    """An issuer's signature."""
+
+    algorithm: str
+    key_id: str
+    value: str
 
 
 Json: TypeAlias = Any
@@ -1538,6 +1597,43 @@ class PartyView(TypedDict):
     presented: NotRequired[bool]
 
 
+class PasskeyCreationOptions(TypedDict):
+    """What `PublicKeyCredential.parseCreationOptionsFromJSON()` takes."""
+
+    attestation: str
+    authenticatorSelection: Json
+    challenge: str
+    pubKeyCredParams: Json
+    rp: PasskeySite
+    timeout: int
+    user: PasskeyUser
+
+
+class PasskeyRequestOptions(TypedDict):
+    """What `PublicKeyCredential.parseRequestOptionsFromJSON()` takes."""
+
+    allowCredentials: list[CredentialDescriptor]
+    challenge: str
+    rpId: str
+    timeout: int
+    userVerification: str
+
+
+class PasskeySite(TypedDict):
+    """The site that a passkey is made for."""
+
+    id: str
+    name: str
+
+
+class PasskeyUser(TypedDict):
+    """The person whom a passkey is made for."""
+
+    displayName: str
+    id: str
+    name: str
+
+
 Permission: TypeAlias = Literal["rate", "act", "guests", "audit", "reconcile", "admin"]
 
 PermissionClass: TypeAlias = Literal[
@@ -1718,6 +1814,24 @@ class ProvenanceMix(TypedDict):
 PublicKey: TypeAlias = str
 
 
+class PublishedKey(TypedDict):
+    ...
+    public_key: str
+
+
+class PublishedKeys(TypedDict):
+    """The gate's own public keys. Keys that a server sends are not pins: to verify, use a
+    copy that you trust.
+    """
+
+    protocol_version: str
+    version: str
+    historical_keys: NotRequired[dict[str, PublishedKey]]
+    issuer_public_key: NotRequired[PublicKey | None]
+    log_public_key: NotRequired[PublicKey | None]
+    operator_signing_keys: NotRequired[dict[str, PublishedKey]]
+
+
 class Queue(TypedDict):
     """The answer to `GetQueue`."""
 
@@ -1764,6 +1878,28 @@ class Readings(TypedDict):
     recordsAffected: Reading
 
 
+class ReceiptAction(TypedDict):
+    """An action as a document binds it. The reference implementation puts its arguments
+    beside `action_type`, and has few of the other members.
+    """
+
+    action_type: ActionName
+    command: NotRequired[Exact]
+    context: NotRequired[Exact]
+    initiator: NotRequired[str]
+    parameters: NotRequired[Exact]
+    request_id: NotRequired[RequestId]
+    requested_at: NotRequired[Timestamp]
+
+
+class ReceiptAuthorization(TypedDict):
+    """A receipt's record of its consumption."""
+
+    signoff_required: bool
+    status: str
+    consumed_at: NotRequired[Timestamp | None]
+
+
 class ReceiptChain(TypedDict):
     """A receipt's link to the one before it about the same entity."""
 
@@ -1788,6 +1924,25 @@ class ReceiptCheck(TypedDict):
     verified: NotRequired[bool | None]
 
 
+class ReceiptClaim(TypedDict):
+    """What a receipt says was allowed."""
+
+    action_hash: str
+    action_type: ActionName
+    canonical_action: ReceiptAction
+    enforcement_mode: str
+    outcome: str
+    policy_hash: NotRequired[str | None]
+
+
+class ReceiptConsumption(TypedDict):
+    """A trust receipt's record of its consumption."""
+
+    committed_at: Timestamp
+    nonce: str
+    state: str
+
+
 ReceiptId: TypeAlias = str
 
 
@@ -1796,6 +1951,24 @@ class ReceiptPage(TypedDict):
 
     receipts: list[ListedReceipt]
     next: NotRequired[int | None]
+
+
+class ReceiptPayload(TypedDict):
+    """What an issuer signed. A receipt has `claim`. A refusal and an outcome notice have
+    `code`.
+    """
+
+    action: NotRequired[ReceiptAction]
+    at: NotRequired[Timestamp]
+    authorization: NotRequired[ReceiptAuthorization]
+    claim: NotRequired[ReceiptClaim]
+    code: NotRequired[str]
+    created_at: NotRequired[Timestamp]
+    expires_at: NotRequired[Timestamp]
+    reason: NotRequired[str]
+    receipt_id: NotRequired[RequestId]
+    request_id: NotRequired[RequestId]
+    source: NotRequired[str]
 
 
 class ReceiptState(TypedDict):
@@ -1876,11 +2049,30 @@ class Registered(TypedDict):
     api_key: NotRequired[Confidential | None]
 
 
+class RegisteredPasskey(TypedDict):
+    """The answer to `RegisterPasskey`."""
+
+    approver_id: ApproverId
+    credential_id: str
+    enrolled: bool
+    enrollment_basis: str
+    key_class: str
+    attested_by: NotRequired[str | None]
+    key_id: NotRequired[str | None]
+    signoff_url: NotRequired[str | None]
+
+
 class Registration(TypedDict):
     """An authenticator's response when it creates a passkey, each part in base64url."""
 
     attestation_object: str
     client_data_json: str
+
+
+class RegistrationOffer(TypedDict):
+    """The answer to `RegisterOptions`."""
+
+    options: PasskeyCreationOptions
 
 
 class Related(TypedDict):
@@ -2193,6 +2385,16 @@ class SignedClaim(TypedDict):
     statement: NotRequired[Json | None]
 
 
+class SigningOffer(TypedDict):
+    """What a person is asked to sign."""
+
+    context: Json
+    context_hash: str
+    options: PasskeyRequestOptions
+    canonical_action: NotRequired[Json | None]
+    rendering: NotRequired[Json | None]
+
+
 SignoffId: TypeAlias = str
 
 
@@ -2475,6 +2677,94 @@ class TrustSummary(TypedDict):
     score_bp: int
     policy_digest: NotRequired[Digest | None]
 
+
+UnverifiedAttestation = TypedDict(
+    "UnverifiedAttestation",
+    {
+        "@version": "str",
+        "approved_action_hash": "NotRequired[str]",
+        "binding_status": "NotRequired[str]",
+        "executed_action": "NotRequired[ReceiptAction]",
+        "executed_action_hash": "NotRequired[str]",
+        "executed_at": "NotRequired[Timestamp]",
+        "execution_id": "NotRequired[str]",
+        "executor_id": "NotRequired[str]",
+        "payload": "NotRequired[ReceiptPayload]",
+        "proof": "NotRequired[Exact]",
+        "signature": "NotRequired[IssuerSignature]",
+    },
+)
+
+
+class UnverifiedAuthority(TypedDict):
+    """What a `TTPExecutionAuthority` says. It proves nothing until it is verified."""
+
+    action: ActionName
+    bindingHash: Digest
+    expiresAt: Timestamp
+    issuedAt: Timestamp
+    keyId: str
+    materialParams: Exact
+    nonce: str
+    principal: str
+    session: RequestId
+    delegator: NotRequired[DelegationId | None]
+
+
+class UnverifiedCheckpoint(TypedDict):
+    """What a signed head of the ledger says. It proves nothing until it is verified."""
+
+    log_key_id: str
+    log_signature: str
+    merkle_alg: str
+    root_hash: Digest
+    segment_start: int
+    tree_size: int
+
+
+class UnverifiedEntry(TypedDict):
+    """What an entry of the ledger says. Each kind has further members."""
+
+    at: Timestamp
+    kind: str
+    seq: int
+    previous: NotRequired[int]
+    request: NotRequired[RequestId]
+    salt: NotRequired[str]
+
+
+class UnverifiedExecutionReceipt(TypedDict):
+    """What a `PCTRExecutionReceipt` says. It proves nothing until it is verified."""
+
+    keyId: str
+    principal: str
+    receiptHash: Digest
+    receiptId: str
+    requested: Exact
+    verifier: Exact
+    executed: NotRequired[Exact | None]
+    issuedAt: NotRequired[Timestamp | None]
+    priorReceiptHash: NotRequired[Digest | None]
+
+
+UnverifiedReceipt = TypedDict(
+    "UnverifiedReceipt",
+    {
+        "@version": "NotRequired[str]",
+        "action": "NotRequired[ReceiptAction]",
+        "action_hash": "NotRequired[str]",
+        "anchor": "NotRequired[Exact]",
+        "consumption": "NotRequired[ReceiptConsumption]",
+        "contexts": "NotRequired[list[ApproverContext]]",
+        "grant": "NotRequired[Exact]",
+        "links": "NotRequired[Exact]",
+        "log_proof": "NotRequired[Exact]",
+        "payload": "NotRequired[ReceiptPayload]",
+        "receipt_id": "NotRequired[RequestId]",
+        "signature": "NotRequired[IssuerSignature]",
+        "signoffs": "NotRequired[list[Exact]]",
+    },
+)
 
 Version: TypeAlias = Literal["ep-pins-v1"]
 

@@ -1,11 +1,12 @@
 //! The operations that read requests, their evidence and the ledger.
 
+use ep_core::RequestId;
 use ep_core::api::{
     Export, Get, GetAttestation, GetCheckpoint, GetHistory, GetPins, GetReceipt, LedgerPage,
-    Permission, Pins, Watch,
+    Permission, Pins, UnverifiedAttestation, UnverifiedCheckpoint, UnverifiedEntry,
+    UnverifiedReceipt, Watch,
 };
 use ep_core::gate::RequestView;
-use ep_core::{Json, RequestId};
 
 use super::decide::review_request;
 use super::evidence::{evidence_for, history_of, issue_attestation, issue_proof};
@@ -60,20 +61,20 @@ pub(crate) fn is_unchanged(caller: &Permitted, watch: &Watch) -> Result<bool, Er
 }
 
 impl Perform for GetHistory {
-    fn perform(self, caller: &Permitted) -> Result<Vec<Json>, Error> {
+    fn perform(self, caller: &Permitted) -> Result<Vec<UnverifiedEntry>, Error> {
         let request = caller.write(move |txn, caller| {
             caller.load_accessible_state(Permission::Audit, txn, &self.id)
         })?;
         let history = caller.long_read(|txn| Ok(history_of(txn, &request, MAX_HISTORY)?))?;
         // With the salts, an agent could assemble a receipt that was never issued to it.
         let hidden: &[&str] = if caller.holds(Permission::Audit) { &[] } else { &["salt"] };
-        Ok(history.iter().map(|entry| entry.without(hidden)).collect())
+        Ok(history.iter().map(|entry| entry.without(hidden).into()).collect())
     }
 }
 
 /// The write only notes that the receipt is handed out. Its proof takes many queries, and needs no lock.
 impl Perform for GetReceipt {
-    fn perform(self, caller: &Permitted) -> Result<Json, Error> {
+    fn perform(self, caller: &Permitted) -> Result<UnverifiedReceipt, Error> {
         let (request, proof) =
             caller.write_about(Lookup::Id(&self.id)).run(move |txn, caller| {
                 let mut request =
@@ -81,15 +82,15 @@ impl Perform for GetReceipt {
                 let proof = issue_proof(txn, &mut request)?;
                 Ok((request, proof))
             })?;
-        caller.long_read(|txn| evidence_for(txn, &request, proof))
+        caller.long_read(|txn| evidence_for(txn, &request, proof).map(Into::into))
     }
 }
 
 impl Perform for GetAttestation {
-    fn perform(self, caller: &Permitted) -> Result<Json, Error> {
+    fn perform(self, caller: &Permitted) -> Result<UnverifiedAttestation, Error> {
         caller.write_about(Lookup::Id(&self.id)).run(move |txn, caller| {
             let request = caller.load_accessible_request(Permission::Audit, txn, &self.id)?;
-            issue_attestation(txn, &request)
+            issue_attestation(txn, &request).map(Into::into)
         })
     }
 }
@@ -101,9 +102,9 @@ impl Perform for GetPins {
 }
 
 impl Perform for GetCheckpoint {
-    fn perform(self, caller: &Permitted) -> Result<Json, Error> {
+    fn perform(self, caller: &Permitted) -> Result<UnverifiedCheckpoint, Error> {
         caller.record_expiries()?;
-        caller.read(|txn| Ok(sign_checkpoint(txn)?.to_json()))
+        caller.read(|txn| Ok(sign_checkpoint(txn)?.to_json().into()))
     }
 }
 

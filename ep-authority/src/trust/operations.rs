@@ -3,7 +3,8 @@
 use ep_core::api::{
     AgentTrust, AppliedMap, ApplyGrounds, AssessedAction, Done, ExportAuthority,
     ExportExecutionReceipt, GetAppliedMap, GetExportKey, GetTrust, Permission, Problem,
-    RemoveGrounds, RevokeAttestation, SubmitAttestation,
+    RemoveGrounds, RevokeAttestation, SubmitAttestation, UnverifiedAuthority,
+    UnverifiedExecutionReceipt,
 };
 use ep_core::base::json::Exact;
 use ep_core::consequence::{Map, PreviewRequest};
@@ -217,22 +218,22 @@ impl Perform for GetTrust {
 }
 
 impl Perform for ExportAuthority {
-    fn perform(self, caller: &Permitted) -> Result<Exact, Error> {
+    fn perform(self, caller: &Permitted) -> Result<UnverifiedAuthority, Error> {
         caller.write(move |txn, caller| {
             let mut request = caller.load_accessible_request(Permission::Audit, txn, &self.id)?;
             let authority = request.export_authority(&txn.signing_key(KeyFor::Export))?;
             txn.save(&mut request)?;
-            Ok(Exact(authority))
+            Ok(authority.into())
         })
     }
 }
 
 impl Perform for ExportExecutionReceipt {
-    fn perform(self, caller: &Permitted) -> Result<Exact, Error> {
+    fn perform(self, caller: &Permitted) -> Result<UnverifiedExecutionReceipt, Error> {
         caller.write(move |txn, _| {
             txn.load(Lookup::Id(&self.id))?
                 .export_receipt(self.prior, &txn.signing_key(KeyFor::Export))
-                .map(Exact)
+                .map(Into::into)
         })
     }
 }

@@ -1,6 +1,11 @@
 //! Upstream's passkey registration: an admin key creates and redeems a person's invitation.
 
-use ep_core::api::{Enrol, Enrolment, Invite, Problem, RegisterOptions, RegisterPasskey};
+use std::collections::BTreeMap;
+
+use ep_core::api::{
+    Enrol, Enrolment, Invite, PasskeyCreationOptions, PasskeySite, PasskeyUser, Problem,
+    RegisterOptions, RegisterPasskey, RegisteredPasskey, RegistrationOffer,
+};
 use ep_core::base::base64url;
 use ep_core::evidence::webauthn::Registration;
 use ep_core::gate::CHALLENGE_LIFE;
@@ -18,7 +23,7 @@ const ENROLMENT_CODES: &[(Code, u16, &str)] = &[
 ];
 
 impl Perform for RegisterOptions {
-    fn perform(self, caller: &Permitted) -> Result<Json, Error> {
+    fn perform(self, caller: &Permitted) -> Result<RegistrationOffer, Error> {
         let enrolment = Invite::new(self.approver_id).perform(caller)?;
         let Enrolment { approver, token, .. } = enrolment.clone();
         caller.write(move |txn, _| {
@@ -28,28 +33,27 @@ impl Perform for RegisterOptions {
         let algorithms = Json::parse(
             r#"[{"alg": -7, "type": "public-key"}, {"alg": -257, "type": "public-key"}]"#,
         )?;
-        let options = object! {
-            "attestation": "none",
-            "authenticatorSelection": object! {
-                "residentKey": "preferred",
-                "userVerification": "required",
+        let selection = object! { "residentKey": "preferred", "userVerification": "required" };
+        let options = PasskeyCreationOptions {
+            attestation: "none".to_owned(),
+            authenticator_selection: selection.into(),
+            challenge: base64url::encode(enrolment.challenge.0),
+            pub_key_cred_params: algorithms,
+            rp: PasskeySite { id: enrolment.rp_id, name: "ep".to_owned() },
+            timeout: CHALLENGE_LIFE.as_secs() * 1000,
+            user: PasskeyUser {
+                display_name: enrolment.approver.to_string(),
+                id: base64url::encode(enrolment.user_handle.0),
+                name: enrolment.approver.to_string(),
             },
-            "challenge": base64url::encode(enrolment.challenge.0),
-            "pubKeyCredParams": algorithms,
-            "rp": object! { "id": &enrolment.rp_id, "name": "ep" },
-            "timeout": CHALLENGE_LIFE.as_secs() * 1000,
-            "user": object! {
-                "displayName": &enrolment.approver,
-                "id": base64url::encode(enrolment.user_handle.0),
-                "name": &enrolment.approver,
-            },
+            other: BTreeMap::new(),
         };
-        Ok(object! { "options": options }.into())
+        Ok(RegistrationOffer { options, other: BTreeMap::new() })
     }
 }
 
 impl Perform for RegisterPasskey {
-    fn perform(self, caller: &Permitted) -> Result<Json, Error> {
+    fn perform(self, caller: &Permitted) -> Result<RegisteredPasskey, Error> {
         let part = |name| self.attestation.part(name, "attestation");
         let registration = Registration {
             attestation_object: part("attestationObject")?,
@@ -67,16 +71,17 @@ impl Perform for RegisterPasskey {
         let redeemed = Enrol::new(token, registration)
             .perform(caller)
             .map_err(to_upstream_error(ENROLMENT_CODES))?;
-        let reply = object! {
-            "approver_id": &self.approver_id,
-            "attested_by": caller.key().map(|key| &key.name),
-            "credential_id": &self.attestation.id,
-            "enrolled": redeemed.request.is_none(),
-            "enrollment_basis": "operator_attested",
-            "key_class": "A",
-            "key_id": redeemed.key_id,
-        };
-        Ok(reply.with_some("signoff_url", redeemed.request.and_then(|request| request.url)).into())
+        Ok(RegisteredPasskey {
+            approver_id: self.approver_id,
+            attested_by: caller.key().map(|key| key.name.to_string()),
+            credential_id: self.attestation.id,
+            enrolled: redeemed.request.is_none(),
+            enrollment_basis: "operator_attested".to_owned(),
+            key_class: "A".to_owned(),
+            key_id: Some(redeemed.key_id),
+            signoff_url: redeemed.request.and_then(|request| request.url),
+            other: BTreeMap::new(),
+        })
     }
 }
 

@@ -3,14 +3,17 @@
 //! Its clients hold no lease and send no heartbeat, so the gate derives the lease from the
 //! request's id.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
-use ep_core::api::{AttestExecution, ConsumeReceipt, Consumed, Problem};
+use ep_core::api::{
+    AttestExecution, BindingCheck, ConsumeReceipt, Consumed, ExecutionRecorded, Problem,
+};
 use ep_core::base::keys::Secret;
 use ep_core::consequence::ProbeResult;
 use ep_core::gate::{Outcome, RequestView, Status};
 use ep_core::policy::assessment::Assessment;
-use ep_core::{Code, Digest, Json, RequestId, object};
+use ep_core::{Code, Digest, Json, RequestId};
 
 use super::{RECEIPT_CODES, to_upstream_error};
 use crate::caller::Permitted;
@@ -89,7 +92,7 @@ impl Perform for ConsumeReceipt {
 }
 
 impl Perform for AttestExecution {
-    fn perform(self, caller: &Permitted) -> Result<Json, Error> {
+    fn perform(self, caller: &Permitted) -> Result<ExecutionRecorded, Error> {
         let receipt_id = self.receipt_id.clone();
         let executed_hash = Digest::of_json(&self.executed_action.0);
         let claimed = self.outcome.unwrap_or(Outcome::Succeeded);
@@ -144,17 +147,25 @@ impl Perform for AttestExecution {
             reported.map_err(to_upstream_error(RECEIPT_CODES))?;
 
         let matches = mismatched.is_empty();
-        let reply = object! {
-            "approved_action_hash": &approved_hash,
-            "binding_status": if matches { "match" } else { "drift" },
-            "executed_action_hash": &executed_hash,
-            "execution_binding_check": object! {
-                "mismatched_fields": Json::from_iter(mismatched),
-                "ok": matches,
-                "required": true,
+        let status = if claimed == Outcome::Succeeded {
+            "executed".to_owned()
+        } else {
+            Status::from(claimed).to_string()
+        };
+        let reply = ExecutionRecorded {
+            approved_action_hash: approved_hash.to_string(),
+            binding_status: if matches { "match" } else { "drift" }.to_owned(),
+            executed_action_hash: executed_hash.to_string(),
+            execution_binding_check: BindingCheck {
+                mismatched_fields: mismatched,
+                ok: matches,
+                required: true,
+                other: BTreeMap::new(),
             },
-            "execution_integrity": attestation,
-            "receipt_id": &receipt_id,
+            execution_integrity: attestation.into(),
+            receipt_id,
+            status,
+            other: BTreeMap::new(),
         };
         if !matches {
             let mut problem = Problem::new(
@@ -162,15 +173,11 @@ impl Perform for AttestExecution {
                 "execution_binding_mismatch",
                 "what ran is not what was approved. The run is recorded as failed",
             );
-            problem.extras = reply;
+            let details = Json::from_serialize(&reply)?.as_object().cloned().unwrap_or_default();
+            problem.extras = details.without("status");
             return Err(problem.into());
         }
-        let status = if claimed == Outcome::Succeeded {
-            "executed".to_owned()
-        } else {
-            Status::from(claimed).to_string()
-        };
-        Ok(reply.with("status", status).into())
+        Ok(reply)
     }
 }
 

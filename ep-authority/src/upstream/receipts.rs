@@ -1,6 +1,6 @@
 //! Upstream's routes for reading a receipt's state and its evidence.
 
-use ep_core::api::{Permission, ReadEvidence, ReadState, ReceiptState};
+use ep_core::api::{EvidencePacket, Permission, ReadEvidence, ReadState, ReceiptState};
 use ep_core::base::json::Object;
 use ep_core::gate::{Request, RequestView, Status};
 use ep_core::ledger::EventKind;
@@ -48,7 +48,7 @@ impl Perform for ReadState {
 }
 
 impl Perform for ReadEvidence {
-    fn perform(self, caller: &Permitted) -> Result<Json, Error> {
+    fn perform(self, caller: &Permitted) -> Result<EvidencePacket, Error> {
         let read = caller.write(move |txn, caller| {
             let mut request =
                 caller.load_accessible_request(Permission::Audit, txn, &self.receipt_id)?;
@@ -66,16 +66,26 @@ impl Perform for ReadEvidence {
             let keys = pins(txn)?;
             let is_signed_off = !view.approvals.is_empty();
             let key = if is_signed_off { keys.log_public_key } else { keys.issuer_public_key };
-            let packet = evidence_packet(&view, &history)
-                .with("format", if is_signed_off { "trust-receipt" } else { "EP-RECEIPT-v1" })
-                .with("public_key", if document.is_some() { key.as_ref() } else { None })
-                .with("signed", document.is_some())
-                .with("document", document)
-                .with("signoff", signoff_member(&request, &view));
-            Ok(packet.into())
+            let other =
+                packet_details(&view, &history).with("signoff", signoff_member(&request, &view));
+            Ok(EvidencePacket {
+                expires_at: view.expires_at,
+                format: if is_signed_off { "trust-receipt" } else { "EP-RECEIPT-v1" }.to_owned(),
+                issued_at: view.requested_at,
+                public_key: if document.is_some() { key } else { None },
+                receipt_id: view.id.clone(),
+                replay_attempts: of_kind(&history, EventKind::AttemptRefused).count() as u64,
+                signed: document.is_some(),
+                document: document.map(Into::into),
+                other: members(&other),
+            })
         });
         read.map_err(to_upstream_error(RECEIPT_CODES))
     }
+}
+
+fn of_kind(history: &[Json], kind: EventKind) -> impl Iterator<Item = &Json> {
+    history.iter().filter(move |entry| EventKind::of(entry) == Some(kind))
 }
 
 /// Whether `request` was consumed, and not then reported as not executed.
@@ -83,10 +93,9 @@ fn has_receipt(request: &RequestView) -> bool {
     request.consumed_at.is_some() && request.status != Status::NotExecuted
 }
 
-/// Upstream's evidence packet for `request`, without the signed document and the signoff.
-fn evidence_packet(request: &RequestView, history: &[Json]) -> Object {
-    let of_kind = |kind| history.iter().filter(move |entry| EventKind::of(entry) == Some(kind));
-    let executor = of_kind(EventKind::Executor).next().unwrap_or(&Json::Null);
+/// The members of upstream's evidence packet that only describe `request`, without the signoff.
+fn packet_details(request: &RequestView, history: &[Json]) -> Object {
+    let executor = of_kind(history, EventKind::Executor).next().unwrap_or(&Json::Null);
     let step = |entry: &Json| {
         object! {
             "event": entry.get("kind").clone(),
@@ -101,16 +110,12 @@ fn evidence_packet(request: &RequestView, history: &[Json]) -> Object {
             "consumed_by_system": executor.get("system").clone(),
             "execution_reference_id": executor.get("reference").clone(),
         },
-        "expires_at": &request.expires_at,
-        "issued_at": &request.requested_at,
         "policy": object! {
             "decision": decision(request),
             "enforcement_mode": enforcement_mode(request),
             "hash": request.policy_hash.as_ref(),
         },
         "organization_id": common_members(request).get("organization_id").cloned(),
-        "receipt_id": &request.id,
-        "replay_attempts": of_kind(EventKind::AttemptRefused).count() as u64,
         "schema_version": "ep-guard-evidence-v1",
         "timeline": Json::from_iter(history.iter().map(step)),
         "verify_with": "ep verify FILE --pins PINS",

@@ -1,10 +1,12 @@
 //! Upstream's routes for requesting a signoff, and for approving or rejecting one.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use ep_core::api::{
-    ApproveByKey, BrowserCredential, DecideByPasskey, Decided, Problem, RejectByKey,
-    RequestSignoff, SignedChallenge, SigningOptions, SignoffDecision, SignoffRequested,
+    ApproveByKey, BrowserCredential, CredentialDescriptor, DecideByPasskey, Decided,
+    PasskeyRequestOptions, Problem, RejectByKey, RequestSignoff, SignedChallenge, SigningOffer,
+    SigningOptions, SignoffDecision, SignoffRequested,
 };
 use ep_core::base::json::Object;
 use ep_core::base::keys::KeyClass;
@@ -191,7 +193,7 @@ struct PendingChallenge {
 }
 
 impl Perform for SigningOptions {
-    fn perform(self, caller: &Permitted) -> Result<Json, Error> {
+    fn perform(self, caller: &Permitted) -> Result<SigningOffer, Error> {
         let answer = self.decision.unwrap_or(SignoffDecision::Approved);
         let options = caller.write(move |txn, _| {
             let mut request = load_pending(txn, &self.signoff_id)?;
@@ -203,9 +205,12 @@ impl Perform for SigningOptions {
                 .active()
                 .filter(|key| key.approver == self.approver_id)
                 .filter_map(|key| key.credential_id.as_ref());
-            let allowed =
-                Json::from_iter(credentials.map(|id| object! { "id": id, "type": "public-key" }));
-            if allowed.items().is_empty() {
+            let allowed = Vec::from_iter(credentials.map(|id| CredentialDescriptor {
+                id: id.clone(),
+                kind: "public-key".to_owned(),
+                other: BTreeMap::new(),
+            }));
+            if allowed.is_empty() {
                 return Err(Problem::new(
                     404,
                     "approver_not_enrolled",
@@ -236,22 +241,22 @@ impl Perform for SigningOptions {
                 answer,
             };
             txn.store.begin_ceremony(name, &pending, txn.now)?;
-            let options = object! {
-                "allowCredentials": allowed,
-                "challenge": base64url::encode(digest.0),
-                "rpId": txn.settings.site.rp_id(),
-                "timeout": CHALLENGE_LIFE.as_secs() * 1000,
-                "userVerification": "required",
+            let options = PasskeyRequestOptions {
+                allow_credentials: allowed,
+                challenge: base64url::encode(digest.0),
+                rp_id: txn.settings.site.rp_id().to_owned(),
+                timeout: CHALLENGE_LIFE.as_secs() * 1000,
+                user_verification: "required".to_owned(),
+                other: BTreeMap::new(),
             };
-            let rendering = Rendering::of(&action).ok().map(|rendering| rendering.to_json());
-            let reply = object! {
-                "canonical_action": action,
-                "context": context,
-                "context_hash": digest.bare(),
-                "options": options,
-                "rendering": rendering,
-            };
-            Ok(reply.into())
+            Ok(SigningOffer {
+                rendering: Rendering::of(&action).ok().map(|rendering| rendering.to_json().into()),
+                canonical_action: Some(action),
+                context,
+                context_hash: digest.bare(),
+                options,
+                other: BTreeMap::new(),
+            })
         });
         options.map_err(to_upstream_error(SIGNOFF_CODES))
     }

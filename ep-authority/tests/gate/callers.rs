@@ -94,7 +94,7 @@ impl Agent {
     }
 
     pub(crate) fn receipt(&self, id: &RequestId) -> Result<Json> {
-        self.0.call(api::GetReceipt::new(id.clone()))
+        self.0.call(api::GetReceipt::new(id.clone())).map(Json::from)
     }
 }
 
@@ -144,11 +144,12 @@ impl Operator {
     }
 
     pub(crate) fn history(&self, id: &RequestId) -> Result<Vec<Json>> {
-        self.admin.call(api::GetHistory::new(id.clone()))
+        let entries = self.admin.call(api::GetHistory::new(id.clone()))?;
+        Ok(entries.into_iter().map(Json::from).collect())
     }
 
     pub(crate) fn receipt(&self, id: &RequestId) -> Result<Json> {
-        self.admin.call(api::GetReceipt::new(id.clone()))
+        self.admin.call(api::GetReceipt::new(id.clone())).map(Json::from)
     }
 
     pub(crate) fn roster(&self) -> Result<Roster> {

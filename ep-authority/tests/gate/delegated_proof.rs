@@ -78,7 +78,7 @@ fn an_issuer_cannot_stretch_what_people_signed() {
         let payload = Json::parse(&edited.get("payload").to_string().replace(&old, &new)).unwrap();
         let forged = receipt::issue(payload, None, &issuer).unwrap().as_object().unwrap().clone();
         let forged = forged.with("grant", grant.clone()).with("links", edited.get("links").clone());
-        let forged = Evidence::from_json(forged.into()).unwrap();
+        let forged = Evidence::from_json(forged).unwrap();
         let (verifier, report) = (Verifier::new(&pins), forged.verify(&pins));
         assert_eq!(verifier.failures(&[forged])[0].is_none(), report.valid());
         problems(&report)

@@ -28,7 +28,7 @@ fn consume(world: &World, minted: &Minted, key: Option<&str>) -> Result<api::Con
     )
 }
 
-fn attest(world: &World, minted: &Minted, observed: &str) -> Result<Json, Error> {
+fn attest(world: &World, minted: &Minted, observed: &str) -> Result<api::ExecutionRecorded, Error> {
     world.bot.0.call(api::AttestExecution::new(
         minted.receipt_id.clone(),
         Exact(minted.canonical_action.clone()),
@@ -52,7 +52,7 @@ fn state(world: &World, minted: &Minted) -> (String, bool) {
     let evidence = world.bot.0.call(api::ReadEvidence::new(receipt_id.clone())).unwrap();
     (
         world.bot.0.call(api::ReadState::new(receipt_id)).unwrap().receipt_status,
-        !evidence.get("document").is_null(),
+        evidence.document.is_some(),
     )
 }
 
@@ -68,13 +68,9 @@ fn decide(
     let offer = world.approvers.0.call(
         api::SigningOptions::new(signoff_id.clone(), approver_id.clone()).decision(Some(signed)),
     )?;
-    let made = person.device.sign(&Digest::of_json(offer.get("context")));
+    let made = person.device.sign(&Digest::of_json(&offer.context));
     let response = object! { "authenticatorData": made.authenticator_data, "clientDataJSON": made.client_data_json, "signature": made.signature };
-    let id = offer.get("options").get("allowCredentials").items()[0]
-        .get("id")
-        .as_str()
-        .unwrap()
-        .to_owned();
+    let id = offer.options.allow_credentials[0].id.clone();
     world.approvers.0.call(
         api::DecideByPasskey::new(
             signoff_id,

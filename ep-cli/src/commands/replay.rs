@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use ep_authority::framework_events::Observation;
-use ep_core::api::{Exact, Get, GetHistory, GetReplay, Observe};
+use ep_core::api::{Exact, Get, GetHistory, GetReplay, Observe, UnverifiedEntry};
 use ep_core::evidence::Pins;
 use ep_core::gate::RequestView;
 use ep_core::gate::replay::{Framework, Replay, RunEvent};
@@ -74,7 +74,7 @@ struct RequestExplanation<'a> {
     request: &'a RequestView,
     #[serde(flatten)]
     explanation: &'a Explanation,
-    history: &'a [Json],
+    history: &'a [UnverifiedEntry],
     next: &'a str,
 }
 
@@ -235,7 +235,7 @@ fn remedies(found: &Explanation) -> String {
 }
 
 /// Formats one of a request's ledger entries as a line.
-fn entry_line(entry: &Json) -> String {
+fn entry_line(entry: &UnverifiedEntry) -> String {
     let text = |json: &'_ Json| json.as_str().unwrap_or_default().to_owned();
     let at = text(entry.get("at"));
     let kind = text(entry.get("kind"));

@@ -86,12 +86,12 @@ pub(crate) struct ReceiptArgs {
 pub(crate) fn receipt(args: &ReceiptArgs, out: Output) -> CommandResult {
     let gate = Gate::open()?;
     let id = args.request.id.clone();
-    let evidence = if args.outcome {
-        gate.call(GetAttestation::new(id))
+    if args.outcome {
+        out.document(&gate.call(GetAttestation::new(id))?)?;
     } else {
-        gate.call(GetReceipt::new(id))
-    };
-    out.document(&evidence?).map(|()| Exit::Yes)
+        out.document(&gate.call(GetReceipt::new(id))?)?;
+    }
+    Ok(Exit::Yes)
 }
 
 #[derive(clap::Args)]

@@ -139,11 +139,11 @@ impl Backend for OwnGate {
         self.connection.call(Cancel::new(id.clone()))
     }
 
-    fn receipt(&self, id: &RequestId) -> Result<Json, Error> {
+    fn receipt(&self, id: &RequestId) -> Result<UnverifiedReceipt, Error> {
         self.connection.call(GetReceipt::new(id.clone()))
     }
 
-    fn attestation(&self, id: &RequestId) -> Result<Json, Error> {
+    fn attestation(&self, id: &RequestId) -> Result<UnverifiedAttestation, Error> {
         self.connection.call(GetAttestation::new(id.clone()))
     }
 

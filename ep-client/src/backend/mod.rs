@@ -8,7 +8,10 @@ pub(crate) mod upstream;
 use std::fmt::Debug;
 use std::time::Duration;
 
-use ep_core::api::{Admission, CallResult, Confidential, Error, Lease, LostLease, Pins, Route};
+use ep_core::api::{
+    Admission, CallResult, Confidential, Error, Lease, LostLease, Pins, Route,
+    UnverifiedAttestation, UnverifiedReceipt,
+};
 use ep_core::base::keys::Secret;
 use ep_core::gate::{Outcome, RequestView};
 use ep_core::{Action, DelegationId, Digest, HandshakeId, Json, Remark, RequestId};
@@ -80,9 +83,9 @@ pub(crate) trait Backend: Debug + Send + Sync {
 
     fn cancel(&self, id: &RequestId) -> Result<RequestView, Error>;
 
-    fn receipt(&self, id: &RequestId) -> Result<Json, Error>;
+    fn receipt(&self, id: &RequestId) -> Result<UnverifiedReceipt, Error>;
 
-    fn attestation(&self, id: &RequestId) -> Result<Json, Error>;
+    fn attestation(&self, id: &RequestId) -> Result<UnverifiedAttestation, Error>;
 
     fn pins(&self) -> Result<Pins, Error>;
 

@@ -197,6 +197,45 @@ fn the_steps_work_singly() {
 }
 
 #[test]
+fn each_document_of_a_gate_has_typed_content() {
+    use ep_client::api::{ExportAuthority, ExportExecutionReceipt, GetCheckpoint, GetHistory};
+
+    let gate = Gate::new();
+    let request = |name| {
+        let action = Action::new(name, &json!({ "n": 2.5 })).unwrap();
+        (gate.ep.request(&action).unwrap().id, action)
+    };
+    let content = |id| gate.ep.receipt(id).unwrap().unverified_content().unwrap();
+    let [(allowed, read), (signed, deploy), (refused, _)] = ["read", "deploy", "drop"].map(request);
+    gate.ep.consume(&allowed, &read).unwrap().report(Outcome::Failed, None).unwrap();
+    gate.sign(&signed, "after lunch");
+    gate.ep.consume(&signed, &deploy).unwrap().report(Outcome::Succeeded, None).unwrap();
+    gate.ep.cancel(&refused).unwrap();
+
+    let claim = content(&allowed).payload.unwrap().claim.unwrap();
+    assert_eq!(claim.canonical_action.request_id.as_ref(), Some(&allowed));
+    assert_eq!(content(&signed).contexts.unwrap()[0].comment.as_deref(), Some("after lunch"));
+    assert_eq!(content(&refused).payload.unwrap().code.as_deref(), Some("cancelled"));
+
+    let attested = |id| gate.ep.attestation(id).unwrap().unverified_content().unwrap();
+    assert_eq!(attested(&allowed).payload.unwrap().code.as_deref(), Some("failed"));
+    assert_eq!(attested(&signed).execution_id.as_deref(), Some(signed.as_str()));
+
+    let authority = gate.ep.send(ExportAuthority::new(signed.clone())).unwrap();
+    assert_eq!(authority.unverified_content().unwrap().session, signed);
+    let size =
+        gate.operator.call(GetCheckpoint::new()).unwrap().unverified_content().unwrap().tree_size;
+    for id in [&allowed, &signed, &refused] {
+        let exported = gate.operator.call(ExportExecutionReceipt::new(id.clone())).unwrap();
+        assert_eq!(exported.unverified_content().unwrap().executed.is_none(), *id == refused);
+        for entry in gate.ep.send(GetHistory::new(id.clone())).unwrap() {
+            let entry = entry.unverified_content().unwrap();
+            assert!(entry.seq < size && entry.request.as_ref() == Some(id) && entry.salt.is_none());
+        }
+    }
+}
+
+#[test]
 fn a_waiting_caller_wakes_to_a_signature_or_a_rejection() {
     let gate = Gate::new();
     let wait_while = |decide: &(dyn Fn(&RequestId) + Sync)| {

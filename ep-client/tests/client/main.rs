@@ -7,6 +7,7 @@
     reason = "a test's helpers may panic too"
 )]
 
+mod documents;
 mod errors;
 mod features;
 mod guard;

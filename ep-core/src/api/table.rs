@@ -26,9 +26,9 @@ macro_rules! operations {
         Get               => RequestView,         (GET  200 "/api/ep/v1/requests/{id}",             Keyed, Usual);
         Watch             => Option<RequestView>, (POST 200 "/api/ep/v1/requests/{id}/watch",       Keyed, LongPoll);
         Cancel            => RequestView,         (POST 200 "/api/ep/v1/requests/{id}/cancel",      Keyed, Never);
-        GetHistory        => Vec<Json>,           (GET  200 "/api/ep/v1/requests/{id}/history",     Keyed, Usual);
-        GetReceipt        => Json,                (GET  200 "/api/ep/v1/requests/{id}/receipt",     Keyed, Usual);
-        GetAttestation    => Json,                (GET  200 "/api/ep/v1/requests/{id}/attestation", Keyed, Usual);
+        GetHistory        => Vec<UnverifiedEntry>, (GET  200 "/api/ep/v1/requests/{id}/history",     Keyed, Usual);
+        GetReceipt        => UnverifiedReceipt,   (GET  200 "/api/ep/v1/requests/{id}/receipt",     Keyed, Usual);
+        GetAttestation    => UnverifiedAttestation, (GET  200 "/api/ep/v1/requests/{id}/attestation", Keyed, Usual);
         GetPins           => Pins,                (GET  200 "/api/ep/v1/pins",                      Keyed, Usual);
         GetGuestPins      => Pins,                (GET  200 "/api/ep/v1/pins/guests",               Keyed, Usual);
 
@@ -50,7 +50,7 @@ macro_rules! operations {
 
         ListRequests      => RequestPage,         (POST 200 "/api/ep/v1/list",                      Audit, Usual);
         Export            => LedgerPage,          (POST 200 "/api/ep/v1/ledger/export",             Audit, Usual);
-        GetCheckpoint     => Json,                (GET  200 "/api/ep/v1/ledger/checkpoint",         Audit, Usual);
+        GetCheckpoint     => UnverifiedCheckpoint, (GET  200 "/api/ep/v1/ledger/checkpoint",         Audit, Usual);
         GetPolicy         => PolicyText,          (GET  200 "/api/ep/v1/policy",                    Audit, Usual);
         ListLimits        => Vec<LimitReport>,    (POST 200 "/api/ep/v1/policy/limits",             Audit, Usual);
         ListApprovers     => Vec<ApproverKey>,    (GET  200 "/api/ep/v1/approvers",                 Audit, Usual);
@@ -87,27 +87,27 @@ macro_rules! operations {
         RevokeAttestation      => Done,                (POST 200 "/api/ep/v1/trust/attestations/revoke",       Admin, Usual);
         GetTrust               => AgentTrust,          (POST 200 "/api/ep/v1/trust",                           Keyed, Usual);
         GetExportKey           => String,              (GET  200 "/api/ep/v1/trust/key",                       Keyed, Usual);
-        ExportAuthority        => Exact,               (GET  200 "/api/ep/v1/requests/{id}/authority",         Keyed, Usual);
-        ExportExecutionReceipt => Exact,               (POST 200 "/api/ep/v1/requests/{id}/execution-receipt", Audit, Usual);
+        ExportAuthority        => UnverifiedAuthority, (GET  200 "/api/ep/v1/requests/{id}/authority",         Keyed, Usual);
+        ExportExecutionReceipt => UnverifiedExecutionReceipt, (POST 200 "/api/ep/v1/requests/{id}/execution-receipt", Audit, Usual);
         Observe                => Count,               (POST 200 "/api/ep/v1/observations",                    Act,   Never);
         GetReplay              => Replay,              (POST 200 "/api/ep/v1/replay",                          Keyed, Usual);
 
         Health            => Readiness,           (GET  200 "/api/health",                                    Open,  Usual);
-        GetPublicKeys     => Json,                (GET  200 "/.well-known/ep-keys.json",                      Open,  Usual);
+        GetPublicKeys     => PublishedKeys,       (GET  200 "/.well-known/ep-keys.json",                      Open,  Usual);
         Mint              => Minted,              (POST 201 "/api/v1/trust-receipts",                         Act,   Never,
             delegation_member: Some("delegation_id"));
         ReadState         => ReceiptState,        (GET  200 "/api/v1/trust-receipts/{receipt_id}",            Keyed, Usual);
-        ReadEvidence      => Json,                (GET  200 "/api/v1/trust-receipts/{receipt_id}/evidence",   Keyed, Usual);
+        ReadEvidence      => EvidencePacket,      (GET  200 "/api/v1/trust-receipts/{receipt_id}/evidence",   Keyed, Usual);
         ConsumeReceipt    => Consumed,            (POST 200 "/api/v1/trust-receipts/{receipt_id}/consume",    Act,   Never,
             reads_idempotency_key: true);
-        AttestExecution   => Json,                (POST 201 "/api/v1/trust-receipts/{receipt_id}/execution",  Act,   Never);
+        AttestExecution   => ExecutionRecorded,   (POST 201 "/api/v1/trust-receipts/{receipt_id}/execution",  Act,   Never);
         RequestSignoff    => SignoffRequested,    (POST 201 "/api/v1/signoffs/request",                       Act,   Never);
         ApproveByKey      => Decided,             (POST 200 "/api/v1/signoffs/{signoff_id}/approve",          Keyed, Never);
         RejectByKey       => Decided,             (POST 200 "/api/v1/signoffs/{signoff_id}/reject",           Keyed, Never);
-        SigningOptions    => Json,                (POST 200 "/api/v1/signoffs/{signoff_id}/webauthn-options", Open,  Usual);
+        SigningOptions    => SigningOffer,        (POST 200 "/api/v1/signoffs/{signoff_id}/webauthn-options", Open,  Usual);
         DecideByPasskey   => Decided,             (POST 200 "/api/v1/signoffs/{signoff_id}/approve-webauthn", Open,  Never);
-        RegisterOptions   => Json,                (POST 200 "/api/v1/approvers/webauthn/register-options",    Admin, Never);
-        RegisterPasskey   => Json,                (POST 201 "/api/v1/approvers/webauthn/register-verify",     Admin, Never);
+        RegisterOptions   => RegistrationOffer,   (POST 200 "/api/v1/approvers/webauthn/register-options",    Admin, Never);
+        RegisterPasskey   => RegisteredPasskey,   (POST 201 "/api/v1/approvers/webauthn/register-verify",     Admin, Never);
 
         CreateDelegation      => DelegationRecord,  (POST 201 "/api/delegations/create",                 Act,   Never,
             upstream_reads: Some(&["principal_id", "agent_entity_id", "scope", "max_value_usd", "expires_at", "constraints"]));

@@ -7,8 +7,9 @@
 
 use std::collections::BTreeMap;
 
-use super::Problem;
+use super::{Problem, UnverifiedAttestation, UnverifiedReceipt};
 use crate::base::json::Exact;
+use crate::base::keys::PublicKey;
 use crate::base::macros::{reply_types, request_types};
 use crate::gate::{Outcome, Status};
 use crate::{ApproverId, Digest, Json, Remark, RequestId, SignoffId, Timestamp};
@@ -183,6 +184,164 @@ reply_types! {
         pub decision: SignoffDecision,
         pub approver_id: String,
         pub decided_at: Timestamp,
+        #[serde(flatten)]
+        pub other: BTreeMap<String, Json>,
+    }
+
+    /// The gate's own public keys. Keys that a server sends are not pins: to verify, use a copy that
+    /// you trust.
+    PublishedKeys {
+        /// The issuer's earlier keys, by id.
+        #[serde(default)]
+        pub historical_keys: BTreeMap<String, PublishedKey>,
+        pub issuer_public_key: Option<PublicKey>,
+        pub log_public_key: Option<PublicKey>,
+        /// The issuer's present keys, by id.
+        #[serde(default)]
+        pub operator_signing_keys: BTreeMap<String, PublishedKey>,
+        pub protocol_version: String,
+        pub version: String,
+        #[serde(flatten)]
+        pub other: BTreeMap<String, Json>,
+    }
+
+    PublishedKey {
+        /// The key, in base64url.
+        pub public_key: String,
+        #[serde(flatten)]
+        pub other: BTreeMap<String, Json>,
+    }
+
+    /// A request's evidence. Only `document` is signed.
+    EvidencePacket {
+        /// The receipt, once the request is consumed.
+        pub document: Option<UnverifiedReceipt>,
+        pub expires_at: Timestamp,
+        pub format: String,
+        pub issued_at: Timestamp,
+        /// The key that the server says signed `document`. It is not a pin.
+        pub public_key: Option<PublicKey>,
+        pub receipt_id: RequestId,
+        /// How many attempts to consume it were refused.
+        pub replay_attempts: u64,
+        /// Whether there is a `document`.
+        pub signed: bool,
+        #[serde(flatten)]
+        pub other: BTreeMap<String, Json>,
+    }
+
+    /// The answer to `AttestExecution`.
+    ExecutionRecorded {
+        pub approved_action_hash: String,
+        pub binding_status: String,
+        pub executed_action_hash: String,
+        pub execution_binding_check: BindingCheck,
+        pub execution_integrity: UnverifiedAttestation,
+        pub receipt_id: RequestId,
+        /// `executed`, `failed` or `unknown`.
+        pub status: String,
+        #[serde(flatten)]
+        pub other: BTreeMap<String, Json>,
+    }
+
+    /// Whether what ran is what was approved.
+    BindingCheck {
+        #[serde(default)]
+        pub mismatched_fields: Vec<String>,
+        pub ok: bool,
+        pub required: bool,
+        #[serde(flatten)]
+        pub other: BTreeMap<String, Json>,
+    }
+
+    /// What a person is asked to sign.
+    SigningOffer {
+        /// The action. The reference implementation leaves this out.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub canonical_action: Option<Json>,
+        /// What is signed. Its hash is the challenge.
+        pub context: Json,
+        pub context_hash: String,
+        pub options: PasskeyRequestOptions,
+        /// The action as lines to show.
+        pub rendering: Option<Json>,
+        #[serde(flatten)]
+        pub other: BTreeMap<String, Json>,
+    }
+
+    /// What `PublicKeyCredential.parseRequestOptionsFromJSON()` takes.
+    #[serde(rename_all = "camelCase")]
+    PasskeyRequestOptions {
+        pub allow_credentials: Vec<CredentialDescriptor>,
+        pub challenge: String,
+        pub rp_id: String,
+        /// In milliseconds.
+        pub timeout: u64,
+        pub user_verification: String,
+        #[serde(flatten)]
+        pub other: BTreeMap<String, Json>,
+    }
+
+    /// A passkey that may answer.
+    CredentialDescriptor {
+        pub id: String,
+        #[serde(rename = "type")]
+        pub kind: String,
+        #[serde(flatten)]
+        pub other: BTreeMap<String, Json>,
+    }
+
+    /// The answer to `RegisterOptions`.
+    RegistrationOffer {
+        pub options: PasskeyCreationOptions,
+        #[serde(flatten)]
+        pub other: BTreeMap<String, Json>,
+    }
+
+    /// What `PublicKeyCredential.parseCreationOptionsFromJSON()` takes.
+    #[serde(rename_all = "camelCase")]
+    PasskeyCreationOptions {
+        pub attestation: String,
+        pub authenticator_selection: Json,
+        pub challenge: String,
+        pub pub_key_cred_params: Json,
+        pub rp: PasskeySite,
+        /// In milliseconds.
+        pub timeout: u64,
+        pub user: PasskeyUser,
+        #[serde(flatten)]
+        pub other: BTreeMap<String, Json>,
+    }
+
+    /// The site that a passkey is made for.
+    PasskeySite {
+        pub id: String,
+        pub name: String,
+    }
+
+    /// The person whom a passkey is made for.
+    #[serde(rename_all = "camelCase")]
+    PasskeyUser {
+        pub display_name: String,
+        pub id: String,
+        pub name: String,
+    }
+
+    /// The answer to `RegisterPasskey`.
+    RegisteredPasskey {
+        pub approver_id: ApproverId,
+        /// The name of the API key that enrolled it.
+        pub attested_by: Option<String>,
+        pub credential_id: String,
+        /// False until an approver has signed at `signoff_url`.
+        pub enrolled: bool,
+        pub enrollment_basis: String,
+        pub key_class: String,
+        /// The reference implementation leaves this out.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub key_id: Option<String>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub signoff_url: Option<String>,
         #[serde(flatten)]
         pub other: BTreeMap<String, Json>,
     }

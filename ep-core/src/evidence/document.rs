@@ -39,17 +39,16 @@ impl Evidence {
         let text = text.strip_prefix('\u{FEFF}').unwrap_or(text);
         match text.trim_start().as_bytes() {
             [] => Err(bad_evidence("it is empty")),
-            [b'e' | b'M', ..] if let Ok(evidence) = Self::from_json(text.trim().into()) => {
-                Ok(evidence)
-            }
+            [b'e' | b'M', ..] if let Ok(evidence) = Self::from_json(text.trim()) => Ok(evidence),
             _ => Self::from_json(
                 Json::parse(text).map_err(|error| error.with_kind(InputKind::Evidence))?,
             ),
         }
     }
 
-    /// Detects the format of an already parsed value.
-    pub fn from_json(document: Json) -> Result<Self, InputError> {
+    /// Detects the format of an already parsed value, such as a receipt that a client fetched.
+    pub fn from_json(document: impl Into<Json>) -> Result<Self, InputError> {
+        let document: Json = document.into();
         let format = match document.as_str() {
             Some(text) if text.starts_with('e') && text.contains('.') && !text.contains(' ') => {
                 Format::Jws

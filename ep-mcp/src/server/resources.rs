@@ -93,7 +93,7 @@ fn score(ep: &Client, id: &str) -> Result<Json, Error> {
 /// `id` is either a request's or a behavioural receipt's.
 fn receipt(ep: &Client, id: &str) -> Result<Json, Error> {
     match id.parse() {
-        Ok(request) => ep.receipt(&request),
+        Ok(request) => ep.receipt(&request).map(Json::from),
         Err(_) => Ok(Json::from_serialize(&ep.send(VerifyReceipt::new(id.parse()?))?)?),
     }
 }

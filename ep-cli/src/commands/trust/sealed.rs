@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use ep_core::api::{Exact, ExportAuthority, ExportExecutionReceipt, GetExportKey};
+use ep_core::api::{ExportAuthority, ExportExecutionReceipt, GetExportKey};
 use ep_core::consequence::Map;
 use ep_core::trust::sealed::{SealedFormat, TrustedSigner, verify_authority, verify_receipts};
 use ep_core::{Digest, InputError, Json, RequestId, Timestamp};
@@ -71,7 +71,7 @@ pub(super) fn export(args: ExportArgs, out: Output) -> CommandResult {
     for id in args.ids.into_iter().chain(ended.into_iter().map(|(_, id)| id)) {
         match gate.call(ExportExecutionReceipt::new(id.clone()).prior(prior)).map_err(Failure::from)
         {
-            Ok(Exact(receipt)) => {
+            Ok(receipt) => {
                 prior = receipt.get("receiptHash").as_parsed();
                 out.json_line(&receipt.to_string())?;
             }

@@ -11,6 +11,7 @@ use std::time::{Duration, SystemTime};
 use ep_core::api::{
     Admission, AttestExecution, ConsumeReceipt, Error, GetPublicKeys, Lease, LostLease, Minted,
     Operation, Pins, Problem, ReadEvidence, ReadState, RequestSignoff, Route,
+    UnverifiedAttestation, UnverifiedReceipt,
 };
 use ep_core::base::action::{BoundAction, Parameters};
 use ep_core::base::json::Exact;
@@ -287,9 +288,9 @@ impl Backend for Upstream {
 
     /// Upstream also signs a document for a consumed denial and for an incomplete quorum, so the status
     /// inside the document is checked.
-    fn receipt(&self, id: &RequestId) -> Result<Json, Error> {
+    fn receipt(&self, id: &RequestId) -> Result<UnverifiedReceipt, Error> {
         let evidence = self.call(&ReadEvidence::new(id.clone()))?;
-        let document = evidence.get("document");
+        let document = evidence.document.unwrap_or_else(|| Json::Null.into());
         let payload = document.get("payload");
         let claim = payload.get("claim");
         let fields = StatusFields {
@@ -299,25 +300,21 @@ impl Backend for Upstream {
         };
         match fields.status(false) {
             // Granted and consumed. Upstream does not say how the run ended.
-            Status::Unknown => Ok(document.clone()),
+            Status::Unknown => Ok(document),
             _ => Err(Code::WrongStatus
                 .because(format!("{id} has not been granted and consumed"))
                 .into()),
         }
     }
 
-    fn attestation(&self, _: &RequestId) -> Result<Json, Error> {
+    fn attestation(&self, _: &RequestId) -> Result<UnverifiedAttestation, Error> {
         Err(unsupported("sign how a run ended"))
     }
 
     fn pins(&self) -> Result<Pins, Error> {
         let published = self.call(&GetPublicKeys::new())?;
-        let listed = published
-            .get("operator_signing_keys")
-            .as_object()
-            .into_iter()
-            .flat_map(|keys| keys.iter());
-        let mut keys = listed.filter_map(|(_, key)| key.get("public_key").as_parsed());
+        let listed = published.operator_signing_keys.values();
+        let mut keys = listed.filter_map(|key| key.public_key.parse().ok());
         let mut pins = Pins::issuer(keys.next().ok_or_else(|| unsupported("name a signing key"))?);
         pins.earlier.issuer_public_keys = keys.collect();
         Ok(pins)
