@@ -54,14 +54,17 @@ def kotlin_project(folder):
     java, maven, mobile = program("java"), program("mvn"), BUILT.parent / "mobile"
     run(ROOT / "scripts/mobile")
     shutil.copytree(ROOT / "tests/kotlin", folder, dirs_exist_ok=True)
+    shutil.copy(ROOT / "tests/scenario/Scenario.kt", folder / "src")
     for name, source in zip(
-        ["Quickstart", "Sign"], examples("docs/mobile.md", "kotlin"), strict=True
+        ["Quickstart", "Typed", "Sign"], examples("docs/mobile.md", "kotlin"), strict=True
     ):
         (folder / f"src/{name}.kt").write_text(source)
     goals = ["kotlin:compile", "dependency:copy-dependencies"]
     run(maven, "--batch-mode", f"-Dep.mobile={mobile}", *goals, cwd=folder)
     classes = f"{folder}/target/classes:{folder}/target/dependency/*"
-    return [java, f"-Djna.library.path={mobile}/lib", "-Dfile.encoding=UTF-8", "-cp", classes]
+    # As for the compiler, turn off the optimising JIT. It costs a short run more than it saves.
+    options = [*(folder / ".mvn/jvm.config").read_text().split(), "-Dfile.encoding=UTF-8"]
+    return [java, *options, f"-Djna.library.path={mobile}/lib", "-cp", classes]
 
 
 @contextmanager

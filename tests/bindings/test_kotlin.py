@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+import re
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -22,9 +23,9 @@ def test_the_client(request, gate, kotlin, place):
     run(*kotlin, "GuardingKt", env=user.env)
     statuses = [request["status"] for request in gate.lines("log")]
     assert statuses[:5] == ["succeeded", "succeeded", "not_executed", "unknown", "pending"]
-    nested, interrupted = statuses[5:-1], statuses[-1]
+    nested, cancelled = statuses[5:-2], statuses[-2:]
     assert nested == ["unknown", "not_executed", "pending", "unknown", "pending"]
-    assert interrupted == "not_executed"
+    assert cancelled == ["not_executed", "unknown"]
 
 
 class Phone:
@@ -107,3 +108,5 @@ def test_a_server_cannot_show_one_action_and_have_another_signed(gate, phone, li
 def test_the_swift_is_generated(kotlin):
     swift = (BUILT.parent / "mobile/swift/Ep.swift").read_text()
     assert all(name in swift for name in ("class Approval", "func issueCommit", "func verify("))
+    assert all(name in swift for name in ("struct Bounds:", "struct UnverifiedReceipt:"))
+    assert re.search(r"func getReceipt\(id: RequestId\) *async throws +-> UnverifiedReceipt", swift)

@@ -130,6 +130,11 @@ def test_kotlin(gate, kotlin):
     assert said.endswith('refunded {"amount":40,"payment_id":"p_1"}\n')
 
 
+def test_the_manuals_typed_kotlin_runs(gate, kotlin):
+    gate.policy("[[rule]]\naction = 'payments.refund'\ndecision = 'allow'")
+    assert run(*kotlin, "TypedKt", env=gate.env) == "17.5\npayments.refund\ntrue\n"
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page, "python")])
 def test_the_manuals_python_runs(gate, page):
     (gate.folder / "page.py").write_text("\n".join(examples(page, "python")))

@@ -18,6 +18,11 @@
       <artifactId>jna</artifactId>
       <version>5.19.1</version>
     </dependency>
+    <dependency>
+      <groupId>org.jetbrains.kotlinx</groupId>
+      <artifactId>kotlinx-coroutines-core-jvm</artifactId>
+      <version>1.10.2</version>
+    </dependency>
     <!-- These two are for the tests alone. -->
     <dependency>
       <groupId>com.google.code.gson</groupId>

@@ -20,9 +20,19 @@ fn main() {
             })),+]
         };
     }
+    macro_rules! routes {
+        ($($request:ident => $reply:ty, $columns:tt;)+) => { [$($request::ROUTE),+] };
+    }
+    let routes = serde_json::Map::from_iter(ep_core::operations!(routes).map(|route| {
+        let permission = match route.access {
+            Access::Needs(permission) => Some(permission),
+            Access::Open | Access::Lookup | Access::Keyed => None,
+        };
+        (route.name.to_owned(), json!({ "path": route.path, "permission": permission }))
+    }));
     let (operations, functions) = (ep_core::operations!(describe), ep_facade::functions!(describe));
     println!(
         "{}",
-        json!({ "operations": operations, "functions": functions, "types": types.take_definitions(true) })
+        json!({ "operations": operations, "functions": functions, "routes": routes, "types": types.take_definitions(true) })
     );
 }

@@ -1,6 +1,11 @@
 use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use ep_facade::Fault;
 
 use crate::error::Result;
+use crate::pool::unblock;
+use crate::types::Status;
 
 /// A request in an approver's app. Its hash has been recomputed from the content that is shown.
 #[derive(uniffi::Object)]
@@ -34,13 +39,14 @@ fn lines(lines: Vec<(&str, String)>) -> Vec<Line> {
 impl Approval {
     /// Fetches the request behind `link`. `gate` is the origin that the app is made for.
     #[uniffi::constructor]
-    fn new(gate: &str, link: &str) -> Result<Self> {
-        Ok(Self(ep_facade::Approval::open(gate, link)?))
+    async fn open(gate: String, link: String) -> Result<Self> {
+        unblock(move || ep_facade::Approval::open(&gate, &link).map(Self)).await
     }
 
-    /// The request's status, such as `pending` or `approved`.
-    fn status(&self) -> String {
-        self.0.page().request.status.to_string()
+    /// The request's status.
+    fn status(&self) -> Result<Status> {
+        let name = ep_core::Json::from(self.0.page().request.status.to_string());
+        Ok(name.to_typed().map_err(Fault::from)?)
     }
 
     /// Everything that the person signs.
@@ -71,20 +77,27 @@ impl Approval {
 
     /// What `approver` must sign. It is valid for five minutes.
     #[uniffi::method(default(comment = None))]
-    fn prompt(&self, approver: &str, comment: Option<String>) -> Result<Prompt> {
-        Ok(Prompt(self.0.prompt(approver, comment)?))
+    async fn prompt(self: Arc<Self>, approver: String, comment: Option<String>) -> Result<Prompt> {
+        unblock(move || self.0.prompt(&approver, comment).map(Prompt)).await
     }
 
     /// Submits the passkey's answer, and returns the updated request.
-    fn approve(&self, prompt: &Prompt, answer: PasskeyAssertion) -> Result<Self> {
-        let parts = [&answer.authenticator_data, &answer.client_data_json, &answer.signature];
-        Ok(Self(self.0.approve(&prompt.0, &answer.credential_id, parts.map(Vec::as_slice))?))
+    async fn approve(
+        self: Arc<Self>,
+        prompt: Arc<Prompt>,
+        answer: PasskeyAssertion,
+    ) -> Result<Self> {
+        unblock(move || {
+            let parts = [&answer.authenticator_data, &answer.client_data_json, &answer.signature];
+            self.0.approve(&prompt.0, &answer.credential_id, parts.map(Vec::as_slice)).map(Self)
+        })
+        .await
     }
 
     /// Rejects the request.
     #[uniffi::method(default(comment = None))]
-    fn reject(&self, comment: Option<String>) -> Result<Self> {
-        Ok(Self(self.0.reject(comment)?))
+    async fn reject(self: Arc<Self>, comment: Option<String>) -> Result<Self> {
+        unblock(move || self.0.reject(comment).map(Self)).await
     }
 }
 

@@ -3,14 +3,18 @@
 use std::sync::{Arc, OnceLock};
 
 use ep_core::api::Confidential;
-use ep_core::gate::Outcome;
-use ep_facade::{Gate, Settings};
+use ep_facade::{Call, Fault, Gate, Settings, read};
+use serde::de::DeserializeOwned;
 
 use crate::error::{Result, parsed};
+use crate::members::Members;
+use crate::pool::unblock;
+use crate::types::{Outcome, RequestView};
+use crate::values::Json;
 
-/// One agent's client for a gate. It has a method for every operation, which takes and gives JSON.
+/// One agent's client for a gate. It has a method for each operation that an agent can call.
 #[derive(uniffi::Object)]
-pub(crate) struct Client(Gate);
+pub(crate) struct Client(Arc<Gate>);
 
 /// The options of one call.
 #[derive(uniffi::Record)]
@@ -55,7 +59,7 @@ impl Client {
             approver,
             delegation,
         };
-        Ok(Self(Gate::open(settings)?))
+        Ok(Self(Arc::new(Gate::open(settings)?)))
     }
 
     /// Prepares a call that you take through the gate in steps. `guard` does all the steps.
@@ -65,37 +69,42 @@ impl Client {
             delegation: parsed("delegation", options.delegation)?,
             handshake: parsed("handshake", options.handshake)?,
             request: parsed("request_id", options.request_id)?,
-            context: options.context.as_deref().map(ep_facade::read).transpose()?,
+            context: options.context.as_deref().map(read).transpose()?,
             wait_ms: u64::from(options.wait_seconds) * 1000,
             ..ep_facade::CallOptions::default()
         };
-        Ok(Run(ep_facade::Call::new(&self.0, action, args, options)?, OnceLock::new()))
+        Ok(Run(Arc::new(Call::new(&self.0, action, args, options)?), OnceLock::new()))
     }
 
     /// The request, once it is no longer pending or about a second has passed.
-    fn poll(&self, id: &str) -> Result<String> {
-        Ok(self.0.poll(id)?)
+    async fn poll(&self, id: String) -> Result<RequestView> {
+        let gate = Arc::clone(&self.0);
+        unblock(move || read(&gate.poll(&id)?)).await
+    }
+
+    /// Calls an operation that has no method here, such as `GetInbox` with an admin key. `members` is a
+    /// JSON object, and the reply is JSON too.
+    #[uniffi::method(default(members = "{}"))]
+    async fn call(&self, operation: String, members: String) -> Result<String> {
+        let gate = Arc::clone(&self.0);
+        unblock(move || gate.call(&operation, &members)).await
     }
 }
 
-macro_rules! export {
-    ($($request:ident => $reply:ty, $columns:tt;)+) => {
-        pastey::paste! {
-            #[uniffi::export]
-            impl Client {$(
-                #[uniffi::method(default(members = "{}"))]
-                fn [<$request:snake>](&self, members: String) -> Result<String> {
-                    Ok(self.0.call(stringify!($request), &members)?)
-                }
-            )+}
-        }
-    };
+impl Client {
+    /// Calls an operation for one of the generated methods.
+    pub(crate) async fn send<T: DeserializeOwned>(
+        &self,
+        name: &str,
+        members: Members,
+    ) -> Result<T> {
+        Ok(read(&self.call(name.to_owned(), members.into_text()).await?)?)
+    }
 }
-ep_core::operations!(export);
 
 /// One call through the gate: `step` until it is true, then `start`, the tool, and `report`.
 #[derive(uniffi::Object)]
-pub(crate) struct Run(ep_facade::Call, OnceLock<Arc<Running>>);
+pub(crate) struct Run(Arc<Call>, OnceLock<Arc<Running>>);
 
 /// One run of a guarded action.
 #[derive(uniffi::Object)]
@@ -119,39 +128,24 @@ impl Running {
     }
 }
 
-/// How a run ended.
-#[uniffi::remote(Enum)]
-enum Outcome {
-    Succeeded,
-    Failed,
-    Unknown,
-    NotExecuted,
-}
-
-/// For `guard`: the outcome of a run. `is_spent` is given for a thrown `NotExecuted`, and says whether it
-/// has already ended another run.
-#[uniffi::export]
-fn outcome_of(threw: bool, is_spent: Option<bool>) -> Outcome {
-    ep_facade::outcome_of(threw, is_spent)
-}
-
 #[uniffi::export]
 impl Run {
     /// Asks, or waits for up to a second. True once the action may run.
-    fn step(&self) -> Result<bool> {
-        Ok(self.0.step()?)
+    async fn step(&self) -> Result<bool> {
+        let call = Arc::clone(&self.0);
+        unblock(move || call.step()).await
     }
 
-    /// The request as JSON, if it has changed.
-    fn news(&self) -> Result<Option<String>> {
-        Ok(self.0.take_update()?.map(|update| update.request))
+    /// The request, if it has changed.
+    fn news(&self) -> Result<Option<RequestView>> {
+        Ok(self.0.take_update()?.map(|update| read(&update.request)).transpose()?)
     }
 
     /// Returns the arguments as they were hashed. From here on the tool may have had its effect.
-    fn start(&self) -> Result<String> {
+    fn start(&self) -> Result<Json> {
         let running = self.0.start()?;
         self.1.get_or_init(|| Arc::new(Running(running)));
-        Ok(self.0.args()?)
+        Ok(Json(self.0.args()?))
     }
 
     /// What the tool may read of its run, once that has started.
@@ -161,12 +155,28 @@ impl Run {
 
     /// Reports how the run ended.
     #[uniffi::method(default(note = None))]
-    fn report(&self, outcome: Outcome, note: Option<String>) -> Result<()> {
-        Ok(self.0.report(&ep_facade::outcome_name(outcome), note)?)
+    async fn report(&self, outcome: Outcome, note: Option<String>) -> Result<()> {
+        let outcome = ep_core::Json::from_serialize(&outcome).map_err(Fault::from)?;
+        let call = Arc::clone(&self.0);
+        unblock(move || call.report(outcome.as_str().unwrap_or_default(), note)).await
     }
 
-    /// Gives up the call, from any thread. Before `start`, a granted run is reported as not executed.
-    fn abandon(&self) {
-        self.0.abandon();
+    /// For `guard`: reports the outcome of a tool that returned or `threw`. `is_spent` is given for a
+    /// thrown `NotExecuted`, and says whether it has already ended another run.
+    async fn finish(&self, threw: bool, is_spent: Option<bool>) -> Result<()> {
+        let outcome = ep_facade::outcome_name(ep_facade::outcome_of(threw, is_spent));
+        let call = Arc::clone(&self.0);
+        unblock(move || call.report(&outcome, None)).await
+    }
+
+    /// Gives up the call. Before `start`, a granted run is reported as not executed.
+    async fn abandon(&self) {
+        self.0.cancel();
+        let call = Arc::clone(&self.0);
+        let _ = unblock(move || {
+            call.abandon();
+            Ok(())
+        })
+        .await;
     }
 }

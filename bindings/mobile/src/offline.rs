@@ -1,6 +1,8 @@
 use ep_facade::{DemandOptions, VerifyOptions};
+use serde::de::DeserializeOwned;
 
 use crate::error::{Result, parsed};
+use crate::members::Members;
 
 /// The result of verifying one document.
 #[derive(uniffi::Object)]
@@ -91,14 +93,7 @@ impl Verification {
     }
 }
 
-macro_rules! export {
-    ($($function:ident => $reply:ty;)+) => {
-        pastey::paste! {$(
-            #[uniffi::export(default(members = "{}"))]
-            fn [<$function:snake>](members: String) -> Result<String> {
-                Ok(ep_facade::offline::call(stringify!($function), &members)?)
-            }
-        )+}
-    };
+/// Calls an offline function for one of the generated functions.
+pub(crate) fn run<T: DeserializeOwned>(name: &str, members: Members) -> Result<T> {
+    Ok(ep_facade::read(&ep_facade::offline::call(name, &members.into_text())?)?)
 }
-ep_facade::functions!(export);

@@ -20,35 +20,40 @@ public func current() -> Running? { Current.run }
 
 extension Client {
     /// Runs `tool` only if the gate lets `action` run with the JSON `args`, and records how it went.
-    /// `onChange` sees the request while it waits. Cancelling the task ends the wait.
+    /// `onChange` sees the request while it waits. Cancelling the task ends the wait within a second.
     public func guarded<T>(
         _ action: String,
-        args: String,
+        args: Json,
         options: CallOptions = CallOptions(),
-        onChange: (String) -> Void = { _ in },
-        tool: (String) throws -> T
-    ) throws -> T {
+        onChange: (RequestView) async -> Void = { _ in },
+        tool: (Json) async throws -> T
+    ) async throws -> T {
         let run = try prepare(action: action, args: args, options: options)
-        var isGranted = false
-        while !isGranted {
+        do {
+            var isGranted = false
+            while !isGranted {
+                try Task.checkCancellation()
+                isGranted = try await run.step()
+                if let request = try run.news() { await onChange(request) }
+            }
             try Task.checkCancellation()
-            isGranted = try run.step()
-            if let request = try run.news() { onChange(request) }
+        } catch {
+            await run.abandon()
+            throw error
         }
 
-        try Task.checkCancellation()
         let hashed = try run.start()
         // If the report fails, the run counts as unknown, and the caller still gets its result.
         do {
-            let result = try Current.$run.withValue(run.running()) { try tool(hashed) }
-            try? run.report(outcome: outcomeOf(threw: false, isSpent: nil))
+            let result = try await Current.$run.withValue(run.running()) { try await tool(hashed) }
+            try? await run.finish(threw: false, isSpent: nil)
             return result
         } catch var error as NotExecuted {
-            try? run.report(outcome: outcomeOf(threw: true, isSpent: error.isSpent))
+            try? await run.finish(threw: true, isSpent: error.isSpent)
             error.isSpent = true
             throw error
         } catch {
-            try? run.report(outcome: outcomeOf(threw: true, isSpent: nil))
+            try? await run.finish(threw: true, isSpent: nil)
             if let cause = error as? EpError { throw NestedRefusal(cause: cause) }
             throw error
         }

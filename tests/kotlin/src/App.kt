@@ -10,7 +10,7 @@ import java.security.spec.PKCS8EncodedKeySpec
 import java.util.Base64
 
 /** Runs the manual's approval app with a software passkey. Prints the lines shown, then the result. */
-fun main(args: Array<String>) {
+suspend fun main(args: Array<String>) {
     val (gate, link, answer, origin, privateKey) = args
 
     fun passkey(rpId: String, prompt: Prompt): PasskeyAssertion {
@@ -25,7 +25,7 @@ fun main(args: Array<String>) {
 
     try {
         val confirm = { lines: List<ep.sdk.Line> -> lines.forEach { println("${it.label}: ${it.value}") }.let { answer == "yes" } }
-        println(sign(gate, link, "dana", confirm, ::passkey))
+        println(sign(gate, link, "dana", confirm, ::passkey).name.lowercase())
     } catch (error: EpException) {
         println(error)
     }

@@ -3,6 +3,7 @@
 import com.google.gson.Gson
 import com.google.gson.JsonObject
 import com.google.gson.JsonParser
+import ep.sdk.Action
 import ep.sdk.Demands
 import ep.sdk.EpException
 import ep.sdk.digestAction
@@ -12,11 +13,11 @@ import ep.sdk.verify
 fun main() {
     val rows = JsonParser.parseReader(System.`in`.reader()).asJsonArray.map { row(it.asJsonObject) }
     val args = "{\"\uD800\uDC00\": ${1e-7}, \"\uFFFF\": ${1L shl 60}, \"\uD83D\uDE00\": []}"
-    val digest = digestAction("""{"action": {"name": "pay", "args": $args}}""")
-    println(Gson().toJson(mapOf("rows" to rows, "digest" to JsonParser.parseString(digest))))
+    val digest = digestAction(Action(name = "pay", args = args))
+    println(Gson().toJson(mapOf("rows" to rows, "digest" to digest)))
 }
 
-fun parse(text: String): JsonObject = JsonParser.parseString(text).asJsonObject
+private fun parse(text: String): JsonObject = JsonParser.parseString(text).asJsonObject
 
 private fun row(case: JsonObject): Map<String, Any?> = try {
     val report = verify(case["evidence"].asString, pins = case["pins"].asString, at = case["at"].asString, expect = case["expect"]?.asString)
