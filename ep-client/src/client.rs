@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use ep_core::api::{UnverifiedAttestation, UnverifiedReceipt};
 use ep_core::evidence::Pins;
 use ep_core::gate::RequestView;
 use ep_core::{Action, DelegationId, InputError, Json, RequestId};
@@ -101,23 +102,23 @@ impl Client {
     }
 
     /// The receipt of a consumed request, or the signed refusal of a refused one.
-    pub fn receipt(&self, id: &RequestId) -> Result<Json, Error> {
+    pub fn receipt(&self, id: &RequestId) -> Result<UnverifiedReceipt, Error> {
         block_on(self.receipt_async(id))
     }
 
     /// [`Client::receipt`], without blocking.
-    pub async fn receipt_async(&self, id: &RequestId) -> Result<Json, Error> {
+    pub async fn receipt_async(&self, id: &RequestId) -> Result<UnverifiedReceipt, Error> {
         Ok(self.pinned().gate.receipt(id).await?)
     }
 
     /// The signed record of how a run ended: an execution attestation if it succeeded, and otherwise
     /// an outcome notice.
-    pub fn attestation(&self, id: &RequestId) -> Result<Json, Error> {
+    pub fn attestation(&self, id: &RequestId) -> Result<UnverifiedAttestation, Error> {
         block_on(self.attestation_async(id))
     }
 
     /// [`Client::attestation`], without blocking.
-    pub async fn attestation_async(&self, id: &RequestId) -> Result<Json, Error> {
+    pub async fn attestation_async(&self, id: &RequestId) -> Result<UnverifiedAttestation, Error> {
         Ok(self.pinned().gate.attestation(id).await?)
     }
 

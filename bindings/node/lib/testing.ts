@@ -8,7 +8,7 @@ import { types } from "node:util";
 import { decode } from "./decode.js";
 import { type EpError, invalid, native } from "./errors.js";
 import { addon } from "./native.js";
-import type { Json, Pins, RequestView } from "./types.js";
+import type { Pins, RequestView, UnverifiedReceipt } from "./types.js";
 import { checkedText, encode, isPlain, refuseUnknown } from "./values.js";
 
 export interface GateOptions {
@@ -106,7 +106,7 @@ export class Gate {
   }
 
   /** The receipt of a consumed request, or the signed refusal of a refused one. */
-  receipt(request: RequestLike): Json {
+  receipt(request: RequestLike): UnverifiedReceipt {
     return this.#call({ receipt: idOf(request) });
   }
 

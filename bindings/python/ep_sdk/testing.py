@@ -16,7 +16,7 @@ from . import _native
 from ._decode import decode
 from ._errors import EpError, InvalidInput
 from ._values import checked_text, encode_given
-from .types import Json, Pins, RequestView
+from .types import Pins, RequestView, UnverifiedReceipt
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -109,9 +109,9 @@ class Gate:
         """The current state of a request."""
         return cast("RequestView", self._call({"get": _id_of(request)}))
 
-    def receipt(self, request: EpError | RequestView | str) -> Json:
+    def receipt(self, request: EpError | RequestView | str) -> UnverifiedReceipt:
         """The receipt of a consumed request, or the signed refusal of a refused one."""
-        return cast("Json", self._call({"receipt": _id_of(request)}))
+        return cast("UnverifiedReceipt", self._call({"receipt": _id_of(request)}))
 
     def pins(self) -> Pins:
         """The public keys that verify this gate's receipts."""

@@ -175,11 +175,11 @@ impl Backend for OwnGate {
         self.connection.call_async(Cancel::new(id.clone())).await
     }
 
-    async fn receipt(&self, id: &RequestId) -> Result<Json, Error> {
+    async fn receipt(&self, id: &RequestId) -> Result<UnverifiedReceipt, Error> {
         self.connection.call_async(GetReceipt::new(id.clone())).await
     }
 
-    async fn attestation(&self, id: &RequestId) -> Result<Json, Error> {
+    async fn attestation(&self, id: &RequestId) -> Result<UnverifiedAttestation, Error> {
         self.connection.call_async(GetAttestation::new(id.clone())).await
     }
 

@@ -9,7 +9,10 @@ use std::fmt::Debug;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use ep_core::api::{Admission, CallResult, Confidential, Error, Lease, LostLease, Pins, Route};
+use ep_core::api::{
+    Admission, CallResult, Confidential, Error, Lease, LostLease, Pins, Route,
+    UnverifiedAttestation, UnverifiedReceipt,
+};
 use ep_core::base::keys::Secret;
 use ep_core::gate::{Outcome, RequestView};
 use ep_core::{Action, DelegationId, Digest, HandshakeId, Json, Remark, RequestId};
@@ -97,9 +100,9 @@ pub(crate) trait Backend: Debug + Send + Sync {
 
     async fn cancel(&self, id: &RequestId) -> Result<RequestView, Error>;
 
-    async fn receipt(&self, id: &RequestId) -> Result<Json, Error>;
+    async fn receipt(&self, id: &RequestId) -> Result<UnverifiedReceipt, Error>;
 
-    async fn attestation(&self, id: &RequestId) -> Result<Json, Error>;
+    async fn attestation(&self, id: &RequestId) -> Result<UnverifiedAttestation, Error>;
 
     async fn pins(&self) -> Result<Pins, Error>;
 

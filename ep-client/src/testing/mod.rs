@@ -27,7 +27,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use ep_authority::Authority;
-use ep_core::api::{ApplyPolicy, Freeze, Get, GetGuestPins, GetReceipt};
+use ep_core::api::{ApplyPolicy, Freeze, Get, GetGuestPins, GetReceipt, UnverifiedReceipt};
 use ep_core::policy::Policy;
 use tempfile::TempDir;
 
@@ -36,7 +36,7 @@ use self::redirect::Redirection;
 pub use self::review::{Review, ToRequestId};
 use self::staff::Staff;
 use crate::{
-    ApproverId, Code, Connection, Error, InputError, Json, Pins, RequestView, Timestamp,
+    ApproverId, Code, Connection, Error, InputError, Pins, RequestView, Timestamp,
     Unavailable, api,
 };
 
@@ -157,7 +157,7 @@ impl Gate {
     }
 
     /// The receipt of a consumed request, or the signed refusal of a refused one.
-    pub fn receipt(&self, request: &(impl ToRequestId + ?Sized)) -> Result<Json, Error> {
+    pub fn receipt(&self, request: &(impl ToRequestId + ?Sized)) -> Result<UnverifiedReceipt, Error> {
         Ok(self.operator().call(GetReceipt::new(self.get(request)?.id))?)
     }
 

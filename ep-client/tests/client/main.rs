@@ -8,6 +8,7 @@
 )]
 
 mod asynchronous;
+mod documents;
 mod errors;
 mod features;
 mod guard;
