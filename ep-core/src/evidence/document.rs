@@ -1,5 +1,7 @@
 //! Parses a document of evidence and detects its format.
 
+use std::borrow::Cow;
+
 use super::{Format, Pins, VerificationReport, Verifier, timestamp};
 use crate::{InputError, InputKind, Json};
 
@@ -25,12 +27,7 @@ impl Evidence {
                 document: crate::base::base64url::encode(bytes).into(),
             });
         }
-        match encoding_rs::UTF_8.decode(bytes) {
-            (text, _, false) => Self::parse(&text),
-            (_, encoding, true) => {
-                Err(bad_evidence(format!("it is not valid {}; save it as UTF-8", encoding.name())))
-            }
-        }
+        Self::parse(&decode_text(bytes).map_err(|error| error.with_kind(InputKind::Evidence))?)
     }
 
     /// Reads JSON, a compact JWS or an RFC 3161 token in base64, and finds the format.
@@ -78,6 +75,17 @@ impl Evidence {
 impl From<Evidence> for Json {
     fn from(evidence: Evidence) -> Self {
         evidence.document
+    }
+}
+
+/// The text of a file in UTF-8 or, with a byte-order mark, UTF-16. It has the size limit of evidence.
+pub fn decode_text(bytes: &[u8]) -> Result<Cow<'_, str>, InputError> {
+    within_limit(bytes.len())?;
+    match encoding_rs::UTF_8.decode(bytes) {
+        (text, _, false) => Ok(text),
+        (_, encoding, true) => {
+            Err(InputError::new(format!("it is not valid {}; save it as UTF-8", encoding.name())))
+        }
     }
 }
 

@@ -52,13 +52,13 @@ pub mod witness;
 
 pub use delegated::Delegated;
 pub use demands::{Demands, NotAuthorized};
-pub use document::Evidence;
+pub use document::{Evidence, decode_text};
 pub use format::Format;
 pub use pins::{ApproverPin, EarlierPins, KeyPin, KeyPins, Pins, WitnessPin};
 pub use report::VerificationReport;
 pub use statement::{Statement, VerifiedApprover};
 pub use verdict::{Check, FormatVerdict};
-pub use verifier::{Expectations, Verifier};
+pub use verifier::{Expectations, PreparedPins, Verifier};
 
 /// The most contexts or signoffs in one trust receipt, and the most members of one quorum.
 pub(crate) const MAX_SIGNOFFS: usize = 256;

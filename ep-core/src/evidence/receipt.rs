@@ -1,6 +1,7 @@
 //! `EP-RECEIPT-v1`: an issuer's Ed25519 signature over a JSON payload, and bundles of receipts.
 
 use std::borrow::Cow;
+use std::sync::OnceLock;
 
 use super::verdict::require;
 use super::{Delegated, FormatVerdict, Pins, Statement, delegated, shape};
@@ -23,6 +24,35 @@ pub struct VerifiedReceipt<'a> {
     pub anchor_root: Option<Digest>,
     /// The delegation that the receipt was issued under.
     pub delegated: Option<Box<Delegated>>,
+}
+
+/// An authentic receipt whose payload is kept as the text that was signed. Its statement takes
+/// several times the memory, so that is built only if it is read.
+#[derive(Debug, Clone)]
+pub(super) struct PackedReceipt {
+    signed_text: String,
+    anchor_root: Option<Digest>,
+    delegated: Option<Box<Delegated>>,
+    statement: OnceLock<Option<Box<Statement>>>,
+}
+
+impl PackedReceipt {
+    pub(super) fn new(receipt: VerifiedReceipt<'_>, signed_text: String) -> Self {
+        let VerifiedReceipt { anchor_root, delegated, .. } = receipt;
+        Self { signed_text, anchor_root, delegated, statement: OnceLock::new() }
+    }
+
+    pub(super) fn statement(&self) -> Option<&Statement> {
+        let unpack = || {
+            let receipt = VerifiedReceipt {
+                payload: Cow::Owned(Json::parse(&self.signed_text).ok()?),
+                anchor_root: self.anchor_root,
+                delegated: self.delegated.clone(),
+            };
+            Some(Box::new(receipt.into()))
+        };
+        self.statement.get_or_init(unpack).as_deref()
+    }
 }
 
 /// Which Merkle constructions to accept in a proof.

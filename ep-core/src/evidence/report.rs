@@ -3,6 +3,7 @@
 use serde::ser::SerializeStruct as _;
 use serde::{Serialize, Serializer};
 
+use super::receipt::PackedReceipt;
 use super::{Check, Demands, Format, FormatVerdict, NotAuthorized, Statement};
 use crate::Action;
 
@@ -11,11 +12,35 @@ use crate::Action;
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct VerificationReport {
-    pub(super) format: Format,
-    pub(super) verdict: FormatVerdict<Statement>,
+    format: Format,
+    verdict: FormatVerdict<Content>,
+}
+
+#[derive(Debug, Clone)]
+enum Content {
+    Statement(Box<Statement>),
+    Receipt(PackedReceipt),
 }
 
 impl VerificationReport {
+    pub(super) fn new(format: Format, verdict: FormatVerdict<Statement>) -> Self {
+        Self { format, verdict: verdict.map(|statement| Content::Statement(Box::new(statement))) }
+    }
+
+    pub(super) fn of_receipt(verdict: FormatVerdict<PackedReceipt>) -> Self {
+        Self { format: Format::Receipt, verdict: verdict.map(Content::Receipt) }
+    }
+
+    /// What the document says, or its first problem.
+    pub(super) fn into_statement(self) -> Result<Statement, String> {
+        match self.verdict.into_result()? {
+            Content::Statement(statement) => Ok(*statement),
+            Content::Receipt(receipt) => {
+                Ok(receipt.statement().ok_or("its payload cannot be read")?.clone())
+            }
+        }
+    }
+
     /// Whether the document is authentic. A refusal, or a receipt for another action, can be
     /// authentic too.
     pub fn valid(&self) -> bool {
@@ -51,7 +76,10 @@ impl VerificationReport {
 
     /// What the document says, if it is authentic.
     pub fn statement(&self) -> Option<&Statement> {
-        self.verdict.finding()
+        match self.verdict.finding()? {
+            Content::Statement(statement) => Some(statement),
+            Content::Receipt(receipt) => receipt.statement(),
+        }
     }
 }
 

@@ -31,10 +31,7 @@ impl Json {
         }
         serde_json::from_str(&text).map_err(not_json)
     }
-}
 
-#[cfg(feature = "api")]
-impl Json {
     /// Deserializes an object that a caller supplied as a `T`. An error names the member at fault.
     pub fn to_members<T: de::DeserializeOwned>(&self) -> Result<T, InputError> {
         let text = Exact::readable(self);

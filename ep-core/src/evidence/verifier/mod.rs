@@ -6,15 +6,16 @@ mod dispatch;
 mod expectations;
 mod subject;
 
-use std::sync::{LazyLock, OnceLock};
+use std::sync::{Arc, LazyLock};
 
+pub use bulk::PreparedPins;
 pub use expectations::Expectations;
 
+use self::bulk::KeyTables;
 use self::subject::ExpectedSubject;
 use super::receipt::{IssuerCheck, Trees};
 use super::verdict::require;
 use super::{Evidence, Format, FormatVerdict, Pins, Statement, VerificationReport, revocation};
-use crate::base::keys::PreparedKey;
 use crate::{InputError, Timestamp};
 
 static NO_EXPECTATIONS: LazyLock<Expectations> = LazyLock::new(Expectations::default);
@@ -26,15 +27,17 @@ pub struct Verifier<'a> {
     expected: &'a Expectations,
     subject: Option<ExpectedSubject>,
     now: Option<Timestamp>,
-    /// The tables for each issuer key, built when bulk verification first needs them.
-    prepared: Vec<OnceLock<Option<PreparedKey>>>,
+    tables: Arc<KeyTables>,
 }
 
 impl<'a> Verifier<'a> {
     /// A verifier that trusts `pins`, with no current time and no expectations.
     pub fn new(pins: &'a Pins) -> Self {
-        let prepared = pins.issuer_keys().map(|_| OnceLock::new()).collect();
-        Self { pins, expected: &NO_EXPECTATIONS, subject: None, now: None, prepared }
+        Self::with_tables(pins, pins.issuer_keys().map(|_| Default::default()).collect())
+    }
+
+    fn with_tables(pins: &'a Pins, tables: Arc<KeyTables>) -> Self {
+        Self { pins, expected: &NO_EXPECTATIONS, subject: None, now: None, tables }
     }
 
     /// Sets the current time, for the formats and checks that need it.
@@ -71,10 +74,7 @@ impl<'a> Verifier<'a> {
         let verdict = self.admits(format).and_then(|()| self.examine(evidence, issuers));
         let verdict =
             verdict.unwrap_or_else(|problem| FormatVerdict::refused("expectations", problem));
-        VerificationReport {
-            format,
-            verdict: self.check_revocations(self.check_subject(format, verdict)),
-        }
+        VerificationReport::new(format, self.check_revocations(self.check_subject(format, verdict)))
     }
 
     /// Checks that `format` is acceptable. A format that cannot check one of the expectations is

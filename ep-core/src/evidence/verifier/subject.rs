@@ -27,7 +27,7 @@ impl ExpectedSubject {
                 format: None,
             });
         };
-        let statement = evidence.verify(pins).verdict.into_result();
+        let statement = evidence.verify(pins).into_statement();
         let statement = statement.map_err(|problem| {
             InputError::new(format!("not an authentic {}: {problem}", evidence.format))
         })?;
