@@ -6,7 +6,8 @@ use ep_core::api::Related;
 use ep_core::base::grant::Grant;
 use ep_core::delegation::DelegationView;
 use ep_core::gate::{RequestView, Status};
-pub(crate) use ep_display::request::{FactList, action, quote_if_needed, request};
+pub(crate) use ep_display::facts::{FactList, quote_if_needed};
+pub(crate) use ep_display::request::{action, request};
 use ep_display::standing::standing;
 
 /// Describes a delegation and its remaining allowance.

@@ -83,7 +83,7 @@ pub fn explain(replay: &Replay, wanted: Option<&str>) -> Explanation {
             "{}{} {}: {}",
             if event.observed { "OBSERVED " } else { "" },
             event.event,
-            crate::request::quote_if_needed(&event.subject),
+            crate::facts::quote_if_needed(&event.subject),
             event.summary
         ),
         because,

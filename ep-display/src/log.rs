@@ -4,7 +4,7 @@ use ep_core::base::visible::Escaped;
 use ep_core::gate::RequestView;
 use ep_core::policy::Decision;
 
-use crate::request::{command_line, quote_if_needed};
+use crate::facts::{command_line, quote_if_needed};
 
 /// The heading of each cell of a [`row`].
 pub const COLUMNS: [&str; 11] = [
