@@ -40,6 +40,7 @@ mod heartbeat;
 mod http;
 #[doc(hidden)]
 pub mod internal;
+pub mod offline;
 mod result;
 mod wait;
 

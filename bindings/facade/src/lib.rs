@@ -10,7 +10,6 @@ mod fault;
 mod gate;
 pub mod offline;
 mod process;
-mod trust;
 mod verify;
 mod wait;
 

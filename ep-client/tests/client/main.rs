@@ -11,6 +11,7 @@ mod errors;
 mod features;
 mod guard;
 mod mock;
+mod offline;
 mod recorded;
 mod recorded_protocol;
 mod remote;
