@@ -6,9 +6,10 @@ use std::time::Duration;
 
 use ep_client::internal::{Attempt, Ending, Tags};
 use ep_client::{
-    Action, Command, DelegationId, Digest, Exact, HandshakeId, InputError, Json, Outcome, Permit,
-    Remark, RequestId, Status,
+    Command, DelegationId, Digest, Exact, HandshakeId, InputError, Json, Outcome, Permit, Remark,
+    RequestId, Status,
 };
+use ep_verifier::parse_action;
 use parking_lot::Mutex;
 use serde::Deserialize;
 
@@ -189,22 +190,6 @@ impl Call {
 
 fn ended() -> InputError {
     InputError::new("this permit has already been reported, or given up")
-}
-
-pub(crate) fn parse_action(
-    name: &str,
-    args: &str,
-    context: Option<Exact>,
-    command: Option<Command>,
-) -> Result<Action, InputError> {
-    let mut action = Action::parse(name, args)?;
-    if let Some(Exact(context)) = context {
-        action = action.with_context(context)?;
-    }
-    match command {
-        Some(command) => action.run_as(command),
-        None => Ok(action),
-    }
 }
 
 /// What a tool can read about its own run.
