@@ -1,13 +1,11 @@
-/** Encodes JavaScript values as exact JSON text. A value with no exact form is an error. */
-
-import { isUtf8 } from "node:buffer";
-import { types } from "node:util";
+/** Encodes JavaScript values as exact JSON text. A value with no exact form is an error. It runs in browsers too. */
 
 import { invalid } from "./errors.js";
 
 const MAX_DEPTH = 64;
 /** A value that is shared many times over can be far larger as text than in memory. */
 const MAX_VALUES = 2_000_000;
+const { Buffer: NodeBuffer }: Partial<typeof globalThis> = globalThis;
 
 /** The JSON of a value, and a copy that holds exactly that and that nobody else can change. */
 export interface Bound<T> {
@@ -49,15 +47,13 @@ export function bind<T>(value: T, name: string, takesBytes = true): Bound<T> {
     if (item === null || typeof item === "boolean" || typeof item === "bigint") return { json: String(item), copy: item };
     if (typeof item === "string") return { json: text(item), copy: item };
     if (typeof item === "number") return { json: number(item), copy: item };
-    if (types.isDate(item)) {
+    if (isDate(item)) {
       const copy = new Date(item.getTime());
       return Number.isNaN(copy.getTime()) ? refuse("is an invalid date") : { json: JSON.stringify(copy), copy };
     }
-    if (takesBytes && types.isUint8Array(item)) {
-      // An object, so that it differs from text. UTF-8 stays readable for the approver.
-      const bytes = Buffer.from(item);
-      const json = JSON.stringify(isUtf8(bytes) ? { bytes: bytes.toString() } : { base64: bytes.toString("base64") });
-      return { json, copy: Buffer.isBuffer(item) ? bytes : new Uint8Array(bytes) };
+    if (takesBytes && isBytes(item)) {
+      const bytes = new Uint8Array(item);
+      return { json: bytesJson(bytes), copy: NodeBuffer?.isBuffer(item) ? NodeBuffer.from(bytes.buffer) : bytes };
     }
     if (Array.isArray(item)) {
       const items = Array.from(item, (each, index) => inside(index, each));
@@ -115,6 +111,31 @@ export function milliseconds(time: number | boolean, name: string): number {
 export function isPlain(item: unknown): item is object {
   const prototype = typeof item === "object" && Object.getPrototypeOf(item);
   return prototype === null || (Boolean(prototype) && Object.getPrototypeOf(prototype) === null);
+}
+
+/** Whether it is a date, from any realm. Only a real one has a time that `getTime` can read. */
+function isDate(item: unknown): item is Date {
+  if (Object.prototype.toString.call(item) !== "[object Date]" && !(item instanceof Date)) return false;
+  try {
+    Date.prototype.getTime.call(item);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function isBytes(item: unknown): item is Uint8Array {
+  return ArrayBuffer.isView(item) && (item as Uint8Array)[Symbol.toStringTag] === "Uint8Array";
+}
+
+/** An object, so that it differs from text. UTF-8 stays readable for the approver. */
+function bytesJson(bytes: Uint8Array): string {
+  try {
+    return JSON.stringify({ bytes: new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes) });
+  } catch {
+    const base64 = NodeBuffer?.from(bytes).toString("base64");
+    return JSON.stringify({ base64: base64 ?? btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join("")) });
+  }
 }
 
 function kindOf(item: unknown): string {
