@@ -1,6 +1,7 @@
 /** The native addon's interface. Values are passed as JSON text. */
 
 import type { Run as Running } from "./current.js";
+import type { Engine } from "./report.js";
 import type { Outcome } from "./types.js";
 
 export interface Gate {
@@ -24,17 +25,8 @@ export interface Call {
   abandon(): Promise<void>;
 }
 
-export interface Verification {
-  readonly valid: boolean;
-  toJson(): string;
-  whyNot(name: string, args: string, demands: string): string | null;
-}
-
-type Text = string | undefined;
-
-interface Addon {
+interface Addon extends Engine {
   Gate: new (settings: string) => Gate;
-  Verification: new (evidence: Uint8Array, pins: Text, key: Text, at: Text, expect: Text, guests: boolean) => Verification;
   Waiter: new (id: string, timeoutMs: number) => object;
   outcomeOf(threw: boolean, isSpent?: boolean): Outcome;
   offline(name: string, members: string): string;

@@ -2,9 +2,11 @@
 //! waiting calls would fill libuv's pool.
 #![allow(missing_docs, unreachable_pub, reason = "it is private to the package")]
 
+pub mod verify;
+
 use std::sync::Arc;
 
-use ep_facade::{Fault, VerifyOptions, read};
+use ep_facade::{Fault, read};
 use napi::bindgen_prelude::{Env, Object, Result, ToNapiValue};
 use napi_derive::napi;
 
@@ -192,42 +194,6 @@ impl Call {
         self.call.clone().ok_or_else(|| {
             napi::Error::from_reason("this permit has already been reported, or given up")
         })
-    }
-}
-
-#[napi]
-pub struct Verification(ep_facade::Verification);
-
-#[napi]
-impl Verification {
-    #[napi(constructor)]
-    pub fn new(
-        evidence: &[u8],
-        pins: Option<String>,
-        key: Option<String>,
-        at: Option<String>,
-        expect: Option<String>,
-        guests: bool,
-    ) -> Result<Self> {
-        let [pins, key, at, expect] = [&pins, &key, &at, &expect].map(Option::as_deref);
-        ep_facade::Verification::new(evidence, &VerifyOptions { pins, key, at, expect, guests })
-            .map(Self)
-            .map_err(thrown)
-    }
-
-    #[napi(getter)]
-    pub fn valid(&self) -> bool {
-        self.0.valid()
-    }
-
-    #[napi]
-    pub fn to_json(&self) -> Result<String> {
-        self.0.to_json().map_err(thrown)
-    }
-
-    #[napi]
-    pub fn why_not(&self, name: String, args: String, demands: String) -> Result<Option<String>> {
-        read(&demands).and_then(|demands| self.0.why_not(&name, &args, demands)).map_err(thrown)
     }
 }
 

@@ -23,7 +23,7 @@ from ._errors import (
 from ._guard import call
 from ._identity import ToolCall
 from ._permit import AsyncPermit, Permit
-from ._verify import Report, verify
+from ._verify import Report, verify, verify_many
 
 __all__ = [
     "AlreadyDone",
@@ -47,4 +47,5 @@ __all__ = [
     "offline",
     "types",
     "verify",
+    "verify_many",
 ]

@@ -67,6 +67,15 @@ class Verification:
         expect: str | None,
         guests: bool,
     ) -> Self: ...
+    @staticmethod
+    def many(
+        documents: list[bytes | str],
+        pins: str | None,
+        key: str | None,
+        at: str | None,
+        expect: str | None,
+        guests: bool,
+    ) -> list[Verification]: ...
     @property
     def valid(self) -> bool: ...
     def to_json(self) -> str: ...

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sized
 from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NoReturn, TypedDict, cast
@@ -18,6 +18,11 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 Document = str | Mapping[str, Any]
+_Settings = tuple[str | None, str | None, str | None, str | None, bool]
+
+_MAX_DOCUMENTS = 1_000_000
+# One native call takes at most this much, so that signals are heard and little text is copied.
+_BATCH_DOCUMENTS, _BATCH_BYTES = 1024, 4 << 20
 
 
 class Demands(TypedDict, total=False):
@@ -81,6 +86,11 @@ class Report:
         """What the document says, if it is authentic."""
         return cast("dict[str, Any] | None", self._details["statement"])
 
+    @property
+    def error(self) -> str | None:
+        """Why `verify_many` could not read the document, if it could not."""
+        return None if self.valid else cast("str | None", self._details.get("error"))
+
     @cached_property
     def _details(self) -> Any:
         return decode(self._native.to_json())
@@ -105,16 +115,92 @@ def verify(
 
     A guest's signature counts only with `guests`, and pins that have that guest's key.
     """
+    settings = _settings(pins, key, at, expect, guests)
+    try:
+        return Report(_native.Verification(_bytes(evidence), *settings))
+    except UnicodeEncodeError:
+        raise InvalidInput("a setting holds a lone surrogate") from None
+
+
+def verify_many(
+    documents: Iterable[Document | bytes],
+    *,
+    pins: Document | None = None,
+    key: str | None = None,
+    at: datetime | str | None = None,
+    expect: Document | None = None,
+    guests: bool = False,
+) -> list[Report]:
+    """Like `verify`, for up to 1,000,000 documents. Returns a report for each, in order.
+
+    A document that cannot be read raises nothing: its report is not `valid`, and has an `error`.
+    """
+    is_one = isinstance(documents, str | bytes | bytearray | Mapping)
+    if is_one or not isinstance(documents, Iterable):
+        raise InvalidInput("documents is a list of documents; for a single one, use verify")
+    if isinstance(documents, Sized):
+        _check_count(len(documents))
+    settings = _settings(pins, key, at, expect, guests)
+    reports: list[Report] = []
+    for batch in _batches(documents):
+        _check_count(len(reports) + len(batch))
+        try:
+            reports += map(Report, _native.Verification.many(batch, *settings))
+        except UnicodeEncodeError:
+            raise InvalidInput("a setting holds a lone surrogate") from None
+    return reports
+
+
+def _batches(documents: Iterable[Document | bytes]) -> Iterator[list[bytes | str]]:
+    """Each item is a document's bytes, or the reason why it has none.
+
+    There is always a batch, so that bad settings are refused even with no documents.
+    """
+    batch: list[bytes | str] = []
+    size = 0
+    for document in documents:
+        try:
+            item: bytes | str = _bytes(document)
+        except InvalidInput as error:
+            item = str(error)
+        batch.append(item)
+        size += len(item)
+        if len(batch) == _BATCH_DOCUMENTS or size >= _BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    yield batch
+
+
+def _check_count(documents: int) -> None:
+    if documents > _MAX_DOCUMENTS:
+        raise InvalidInput(f"the limit is {_MAX_DOCUMENTS} documents in one call")
+
+
+def _settings(
+    pins: Document | None,
+    key: str | None,
+    at: datetime | str | None,
+    expect: Document | None,
+    guests: bool,
+) -> _Settings:
     if not isinstance(guests, bool):
         raise InvalidInput("guests is True or False")
+    return (
+        None if pins is None else _text(pins, "pins"),
+        key,
+        at.isoformat() if isinstance(at, datetime) else at,
+        None if expect is None else _text(expect, "expect"),
+        guests,
+    )
+
+
+def _bytes(evidence: Document | bytes) -> bytes:
+    if isinstance(evidence, bytes):
+        return evidence
     try:
-        text = evidence if isinstance(evidence, bytes) else _text(evidence, "evidence").encode()
-        time = at.isoformat() if isinstance(at, datetime) else at
-        pinned = None if pins is None else _text(pins, "pins")
-        expected = None if expect is None else _text(expect, "expect")
-        return Report(_native.Verification(text, pinned, key, time, expected, guests))
+        return (evidence if isinstance(evidence, str) else encode(evidence, "evidence")).encode()
     except UnicodeEncodeError:
-        raise InvalidInput("the evidence or a setting holds a lone surrogate") from None
+        raise InvalidInput("the evidence holds a lone surrogate") from None
 
 
 def _text(document: Document, name: str) -> str:

@@ -9,6 +9,7 @@ mod _native {
 
     use ep_facade::{Fault, VerifyOptions, read};
     use pyo3::prelude::*;
+    use pyo3::pybacked::PyBackedBytes;
 
     /// Converts a fault to one of the exception classes in `_errors.py`.
     fn raised(fault: Fault) -> PyErr {
@@ -167,6 +168,25 @@ mod _native {
             })
             .map(Self)
             .map_err(raised)
+        }
+
+        /// Each document is its bytes, or the reason why it could not be encoded.
+        #[staticmethod]
+        fn many(
+            py: Python<'_>,
+            documents: Vec<Bound<'_, PyAny>>,
+            pins: Option<&str>,
+            key: Option<&str>,
+            at: Option<&str>,
+            expect: Option<&str>,
+            guests: bool,
+        ) -> PyResult<Vec<Self>> {
+            let documents = Vec::from_iter(documents.iter().map(|document| {
+                document.extract::<PyBackedBytes>().map_err(|_| document.to_string())
+            }));
+            let options = VerifyOptions { pins, key, at, expect, guests };
+            let results = py.detach(|| ep_facade::Verification::many(&documents, &options));
+            Ok(results.map_err(raised)?.into_iter().map(Self).collect())
         }
 
         #[getter]
