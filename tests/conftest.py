@@ -12,6 +12,7 @@ from browsing import browser, person  # noqa: E402, F401
 from gecko import firefox  # noqa: E402, F401
 from harness import Gate, give_up  # noqa: E402
 from packages import kotlin_project, node_project, pack  # noqa: E402
+from runtimes import web_project  # noqa: E402
 from servers import Postgres, Server  # noqa: E402
 from tls import tls_server  # noqa: E402, F401
 
@@ -83,6 +84,12 @@ def packed(tmp_path_factory):
 def node(tmp_path_factory, packed):
     """The folder of a Node project that has the package installed."""
     return node_project(tmp_path_factory.mktemp("node"), packed)
+
+
+@pytest.fixture(scope="session")
+def web(node):
+    """The folder of a project that can bundle the package, and run it in edge runtimes."""
+    return web_project(node)
 
 
 @pytest.fixture(scope="session")

@@ -37,6 +37,8 @@ def examples(page, language):
 def pack(folder):
     """Builds the Node package's tarball in `folder`, and returns its path."""
     run(program("npm"), "install", "--ignore-scripts", *NPM)
+    # If this fails, the package has no WebAssembly, and the tests that need it give up.
+    subprocess.run([ROOT / "scripts/wasm-tools"], env=os.environ | BUILD, check=False)
     run("npm", "pack", "--pack-destination", folder)
     (packed,) = folder.glob("*.tgz")
     return packed

@@ -7,9 +7,11 @@ import ep_sdk
 import pytest
 from harness import ROOT
 from packages import run
+from runtimes import RUNTIMES, run_in
 
 SUITE = json.loads((ROOT / "conformance/vectors/reports.v1.json").read_text())
 VECTORS = [vector for vector in SUITE["vectors"] if "evidence" in vector]
+EXPECTED = [{k: v for k, v in each["expect"].items() if k != "says"} for each in VECTORS]
 AWKWARD = {"\U00010000": 1e-7, "\uffff": 2**60, "\U0001f600": []}
 DIGEST = (ROOT / "tests/bindings/digest.txt").read_text().strip()
 
@@ -26,11 +28,17 @@ def as_text(vector):
     return case
 
 
-def in_python(evidence, question=None, **settings):
+def among_others(evidence, **settings):
+    return ep_sdk.verify_many(["", evidence, evidence], **settings)[1]
+
+
+def in_python(evidence, question=None, verify=ep_sdk.verify, **settings):
     try:
-        report = ep_sdk.verify(evidence, **settings)
+        report = verify(evidence, **settings)
     except ep_sdk.InvalidInput:
         return {"valid": False, "error": True}
+    if report.error:
+        return {"valid": report.valid, "error": True}
     failed = [c["name"] for c in report.checks if c.get("problem") and not c.get("advisory")]
     row = {"valid": report.valid, "failed": failed}
     if question:
@@ -44,14 +52,23 @@ def test_the_same_verdicts_and_one_digest(request, language):
     if language == "python":
         digest = ep_sdk.offline.digest_action(action={"name": "pay", "args": AWKWARD})
         said = {"rows": [in_python(**case) for case in cases], "digest": digest}
+        said["listed"] = [in_python(**case, verify=among_others) for case in cases]
     else:
         built = request.getfixturevalue(language)
         line = ["node", built / "verdicts.js"] if language == "node" else [*built, "VerdictsKt"]
         said = json.loads(run(*line, input=json.dumps(cases)))
 
-    expected = [{k: v for k, v in each["expect"].items() if k != "says"} for each in VECTORS]
-    assert said["rows"] == expected and len(expected) > 100
+    assert said["rows"] == EXPECTED and len(EXPECTED) > 100
+    assert language == "kotlin" or said["listed"] == EXPECTED
     assert said["digest"] == DIGEST
+
+
+@pytest.mark.parametrize("runtime", RUNTIMES)
+def test_the_same_verdicts_from_webassembly(request, runtime):
+    program = f"""import * as sdk from "ep-sdk/verify";
+        import {{ rows }} from "../rows.js";
+        export const main = () => rows(sdk, {json.dumps([as_text(each) for each in VECTORS])});"""
+    assert run_in(request, runtime, program) == {"rows": EXPECTED, "listed": EXPECTED}
 
 
 def test_that_digest_is_of_the_canonical_text():
