@@ -45,6 +45,7 @@ mod heartbeat;
 mod http;
 #[doc(hidden)]
 pub mod internal;
+pub mod offline;
 mod pools;
 mod result;
 #[cfg(feature = "embedded")]

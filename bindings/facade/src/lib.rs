@@ -11,7 +11,6 @@ mod gate;
 pub mod offline;
 mod process;
 mod testing;
-mod trust;
 mod verify;
 mod wait;
 

@@ -1,13 +1,11 @@
-/** Encodes JavaScript values as exact JSON text. A value with no exact form is an error. */
-
-import { isUtf8 } from "node:buffer";
-import { types } from "node:util";
+/** Encodes JavaScript values as exact JSON text. A value with no exact form is an error. It runs in browsers too. */
 
 import { invalid } from "./errors.js";
 
 const MAX_DEPTH = 64;
 /** A value that is shared many times over can be far larger as text than in memory. */
 const MAX_VALUES = 2_000_000;
+const { Buffer: NodeBuffer }: Partial<typeof globalThis> = globalThis;
 
 /** The JSON of a value, and a copy that holds exactly that and that nobody else can change. */
 export interface Bound<T> {
@@ -51,15 +49,15 @@ class Copier {
       return item;
     }
     if (Array.isArray(item)) return Array.from(item, (each, index) => this.#inside(index, each));
-    // Each test of `types` is a call into C++, which an object literal is spared.
+    // An object literal is spared the slower tests below.
     if (typeof item === "object" && Object.getPrototypeOf(item) === Object.prototype) return this.#object(item);
-    if (types.isDate(item)) {
+    if (isDate(item)) {
       const copy = new Date(item.getTime());
       return Number.isNaN(copy.getTime()) ? this.#refuse("is an invalid date") : copy;
     }
-    if (this.#takesBytes && types.isUint8Array(item)) {
+    if (this.#takesBytes && isBytes(item)) {
       this.isStandard = false;
-      return Buffer.isBuffer(item) ? Buffer.from(item) : new Uint8Array(item);
+      return NodeBuffer?.isBuffer(item) ? NodeBuffer.from(item) : new Uint8Array(item);
     }
     return isPlain(item) ? this.#object(item) : this.#refuse(`is of type ${kindOf(item)}, which has no exact JSON form`);
   }
@@ -108,12 +106,8 @@ class Copier {
 function write(item: unknown): string {
   if (typeof item === "bigint") return String(item);
   if (typeof item !== "object" || item === null) return JSON.stringify(item);
-  if (types.isDate(item)) return `"${item.toISOString()}"`;
-  if (types.isUint8Array(item)) {
-    // An object, so that it differs from text. UTF-8 stays readable for the approver.
-    const bytes = Buffer.from(item.buffer, item.byteOffset, item.length);
-    return write(isUtf8(bytes) ? { bytes: bytes.toString() } : { base64: bytes.toString("base64") });
-  }
+  if (item instanceof Date) return `"${item.toISOString()}"`;
+  if (isBytes(item)) return bytesJson(item);
   if (Array.isArray(item)) return `[${item.map(write).join()}]`;
   return `{${Object.entries(item).map(([key, member]) => `${JSON.stringify(key)}:${write(member)}`).join()}}`;
 }
@@ -158,6 +152,31 @@ export function milliseconds(time: number | boolean, name: string): number {
 export function isPlain(item: unknown): item is object {
   const prototype = typeof item === "object" && Object.getPrototypeOf(item);
   return prototype === null || (Boolean(prototype) && Object.getPrototypeOf(prototype) === null);
+}
+
+/** Whether it is a date, from any realm. Only a real one has a time that `getTime` can read. */
+function isDate(item: unknown): item is Date {
+  if (Object.prototype.toString.call(item) !== "[object Date]" && !(item instanceof Date)) return false;
+  try {
+    Date.prototype.getTime.call(item);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function isBytes(item: unknown): item is Uint8Array {
+  return ArrayBuffer.isView(item) && (item as Uint8Array)[Symbol.toStringTag] === "Uint8Array";
+}
+
+/** An object, so that it differs from text. UTF-8 stays readable for the approver. */
+function bytesJson(bytes: Uint8Array): string {
+  try {
+    return JSON.stringify({ bytes: new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes) });
+  } catch {
+    const base64 = NodeBuffer?.from(bytes).toString("base64");
+    return JSON.stringify({ base64: base64 ?? btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join("")) });
+  }
 }
 
 function kindOf(item: unknown): string {

@@ -36,8 +36,7 @@ use self::redirect::Redirection;
 pub use self::review::{Review, ToRequestId};
 use self::staff::Staff;
 use crate::{
-    ApproverId, Code, Connection, Error, InputError, Pins, RequestView, Timestamp,
-    Unavailable, api,
+    ApproverId, Code, Connection, Error, InputError, Pins, RequestView, Timestamp, Unavailable, api,
 };
 
 /// A real gate in a temporary folder, with approvers who sign on request and a clock that can be moved.
@@ -157,7 +156,10 @@ impl Gate {
     }
 
     /// The receipt of a consumed request, or the signed refusal of a refused one.
-    pub fn receipt(&self, request: &(impl ToRequestId + ?Sized)) -> Result<UnverifiedReceipt, Error> {
+    pub fn receipt(
+        &self,
+        request: &(impl ToRequestId + ?Sized),
+    ) -> Result<UnverifiedReceipt, Error> {
         Ok(self.operator().call(GetReceipt::new(self.get(request)?.id))?)
     }
 
