@@ -38,7 +38,7 @@ mod unix {
     use std::os::unix::fs::MetadataExt as _;
     use std::path::Path;
 
-    use ep_display::request::quote_if_needed;
+    use ep_display::facts::quote_if_needed;
     use rustix::fs::{Access, access, statvfs};
 
     use super::{Check, Report};
