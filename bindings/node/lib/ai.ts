@@ -1,7 +1,6 @@
 /** For the Vercel AI SDK. */
 
-import { types } from "node:util";
-
+import { types } from "./builtins.js";
 import type { Client } from "./client.js";
 import { AlreadyDone, EpError, invalid } from "./errors.js";
 import { GENERATED, Generated } from "./generated.js";

@@ -1,5 +1,4 @@
-import { types } from "node:util";
-
+import { types } from "./builtins.js";
 import { decode } from "./decode.js";
 import { invalid, native, promised } from "./errors.js";
 import { addon, type Gate, methods } from "./native.js";

@@ -1,6 +1,6 @@
 /** The current run, which a guarded tool can read. */
 
-import { AsyncLocalStorage } from "node:async_hooks";
+import { AsyncLocalStorage } from "./builtins.js";
 
 /** One run of a guarded action. */
 export interface Run {

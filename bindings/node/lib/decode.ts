@@ -1,6 +1,6 @@
 /** Decodes the addon's JSON without rounding any integer. */
 
-import { randomUUID } from "node:crypto";
+import { randomUUID } from "./builtins.js";
 
 /** Matches a number, or a string so that the digits inside it are skipped. */
 const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;

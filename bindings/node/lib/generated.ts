@@ -5,8 +5,7 @@
  * resumed gets the first ones back, since those were signed.
  */
 
-import { isDeepStrictEqual, types } from "node:util";
-
+import { isDeepStrictEqual, types } from "./builtins.js";
 import { decode } from "./decode.js";
 import { encode, isPlain } from "./values.js";
 

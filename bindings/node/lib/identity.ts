@@ -1,6 +1,6 @@
 /** Derives a call id from what the AI SDK knows of a tool call. */
 
-import { createHash } from "node:crypto";
+import { createHash } from "./builtins.js";
 
 /** The second argument of a tool's `execute`. */
 export interface ToolCall {

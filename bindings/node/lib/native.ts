@@ -1,5 +1,6 @@
 /** The native addon's interface. Values are passed as JSON text. */
 
+import { loadAddon } from "./addon.js";
 import type { Run as Running } from "./current.js";
 import type { Outcome } from "./types.js";
 
@@ -43,7 +44,7 @@ interface Addon {
   main(args: string[]): number;
 }
 
-export const addon: Addon = require(`./ep.${process.platform}-${process.arch}.node`);
+export const addon = loadAddon() as Addon;
 
 /** An object with a method for each of `names`, so that `IssueCommit` is `issueCommit`. */
 export function methods<T>(names: string[], method: (name: string) => unknown): T {

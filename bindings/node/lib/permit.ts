@@ -1,7 +1,6 @@
 /** Permits: getting one from the gate, and reporting the outcome of its run. */
 
-import { types } from "node:util";
-
+import { types } from "./builtins.js";
 import { type Run as Running, running } from "./current.js";
 import { decode } from "./decode.js";
 import { EpError, NestedRefusal, NotExecuted, invalid, native, promised, unlessAborted } from "./errors.js";

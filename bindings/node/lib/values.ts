@@ -1,8 +1,6 @@
 /** Encodes JavaScript values as exact JSON text. A value with no exact form is an error. */
 
-import { isUtf8 } from "node:buffer";
-import { types } from "node:util";
-
+import { isUtf8, types } from "./builtins.js";
 import { invalid } from "./errors.js";
 
 const MAX_DEPTH = 64;
