@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import threading
 from contextlib import contextmanager
+from pathlib import Path
 
 from harness import BUILT, ROOT, program
 
@@ -16,6 +17,8 @@ BUILD = {
     "MATURIN_PEP517_ARGS": "--profile dev",
 }
 NPM = ["--no-audit", "--no-fund", "--prefer-offline"]
+# A folder that `scripts/package` made. Without it, the tests package the debug build.
+PACKAGES = os.environ.get("EP_PACKAGES") and Path(os.environ["EP_PACKAGES"]).resolve()
 
 
 def run(*line, cwd=ROOT, env=None, input=""):
@@ -34,18 +37,32 @@ def examples(page, language):
     return re.findall(rf"^```{language}\b.*\n((?:.*\n)*?)```", (ROOT / page).read_text(), re.M)
 
 
+def conda_tool(name, version):
+    """Installs a program from conda-forge, and returns its bin folder."""
+    program("micromamba")
+    return Path(run(ROOT / "scripts/conda-tool", name, version).strip())
+
+
+def wheel():
+    (found,) = (PACKAGES or BUILT.parent / "wheel").glob("*-cp310-abi3-*.whl")
+    return found
+
+
 def pack(folder):
-    """Builds the Node package's tarball in `folder`, and returns its path."""
-    run(program("npm"), "install", "--ignore-scripts", *NPM)
-    run("npm", "pack", "--pack-destination", folder)
-    (packed,) = folder.glob("*.tgz")
-    return packed
+    """Returns the tarballs of `ep-sdk` and of this platform's addon, which it builds in `folder`."""
+    if not PACKAGES:
+        run(program("npm"), "install", "--ignore-scripts", *NPM)
+        run("node", "bindings/node/build.mjs")
+        (addon,) = ROOT.glob("bindings/node/dist/*.node")
+        run("node", "bindings/node/pack.mjs", addon, folder)
+    main, platform = sorted((PACKAGES or folder).glob("*.tgz"))
+    return main, platform
 
 
 def node_project(folder, packed):
     """Copies `tests/node` to `folder`, and installs the packed package there."""
     shutil.copytree(ROOT / "tests/node", folder, dirs_exist_ok=True)
-    run("npm", "install", *NPM, packed, cwd=folder)
+    run("npm", "install", *NPM, *packed, cwd=folder)
     return folder
 
 

@@ -36,9 +36,8 @@ jobs:
         with:
           node-version: 20
           package-manager-cache: false
-      # The lint scripts take cargo-deny, cargo-machete and actionlint from conda-forge.
+      # The linters, and the tests' Node 24, Caddy and docker-compose, come from conda-forge.
       - uses: mamba-org/setup-micromamba@v2
-        if: matrix.script == 'lint'
         with:
           init-shell: none
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
