@@ -75,7 +75,7 @@ def dana(gate):
 
 @pytest.fixture(scope="session")
 def packed(tmp_path_factory):
-    """The path of the Node package's tarball."""
+    """The paths of the Node package's tarball, and of its addon's."""
     return pack(tmp_path_factory.mktemp("packed"))
 
 

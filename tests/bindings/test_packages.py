@@ -1,6 +1,8 @@
 """Tests each installation method in an empty folder, and each example in the manual."""
 
 import os
+import re
+import shlex
 import shutil
 import signal
 import sys
@@ -8,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from harness import ALLOW, BUILT, PATIENCE, ROOT, program
-from packages import NPM, examples, run, signing_everything
+from packages import NPM, PACKAGES, conda_tool, examples, run, signing_everything, wheel
 from servers import another_home
 
 PAGES = ["README.md", *(f"docs/{page.name}" for page in sorted(ROOT.glob("docs/*.md")))]
@@ -57,7 +59,8 @@ def test_pip(request, gate, without_rust, already_built, source):
     tools = gate.folder / "venv/bin"
     run(sys.executable, "-m", "venv", tools.parent)
     if source == "wheel":
-        run(tools / "pip", "install", *BUILT.parent.glob("wheel/*-cp310-abi3-*"), env=without_rust)
+        gate.env = without_rust
+        run(tools / "pip", "install", wheel(), env=without_rust)
     else:
         url = request.getfixturevalue("git_url")
         run(tools / "pip", "install", f"ep-sdk @ git+{url}#subdirectory=bindings/python")
@@ -68,21 +71,50 @@ def test_pip(request, gate, without_rust, already_built, source):
 
 
 def test_pipx(gate, without_rust):
-    (wheel,) = BUILT.parent.glob("wheel/*.whl")
     env = without_rust | {"PIPX_HOME": str(gate.folder / "pipx"), "PIPX_DEFAULT_BACKEND": "pip"}
     assert "log_public_key" in run(
-        sys.executable, "-m", "pipx", "run", "--spec", wheel, "ep", "pins", env=env
+        sys.executable, "-m", "pipx", "run", "--spec", wheel(), "ep", "pins", env=env
     )
 
 
-@pytest.mark.parametrize("source", ["packed", "git"])
-def test_npm(request, gate, without_rust, already_built, source):
-    (gate.folder / "package.json").write_text("{}")
-    install = [program("npm"), "install", *NPM]
-    if source == "packed":
-        run(*install, request.getfixturevalue("packed"), cwd=gate.folder, env=without_rust)
+def test_the_stand_alone_command(gate, without_rust):
+    """Without a folder of packages, this takes a copy of the debug build."""
+    if PACKAGES:
+        shutil.unpack_archive(*PACKAGES.glob("ep-[0-9]*"), gate.folder)
     else:
-        run(*install, "git+" + request.getfixturevalue("git_url"), cwd=gate.folder)
+        shutil.copy(BUILT / "ep", gate.folder)
+    gate.env = without_rust
+    line = [gate.folder / "ep", "protect", "payments.refund", "--wait", "--", "echo", "ran"]
+    assert with_a_signoff(gate, *line) == "ran\n"
+
+
+@pytest.fixture(scope="session")
+def npm_12(tmp_path_factory):
+    """The folders that put npm 12 on the PATH, with a Node that is new enough for it."""
+    folder = tmp_path_factory.mktemp("npm")
+    run(program("npm"), "install", *NPM, "--prefix", folder, "npm@12.2.3")
+    return f"{folder}/node_modules/.bin{os.pathsep}{conda_tool('nodejs', '24')}"
+
+
+@pytest.fixture(params=["installed npm", "npm 12"])
+def each_npm(request, monkeypatch):
+    if request.param == "npm 12":
+        monkeypatch.setenv("PATH", request.getfixturevalue("npm_12"), prepend=os.pathsep)
+        assert run("npm", "--version").startswith("12.")
+    program("npm")
+
+
+@pytest.mark.parametrize("source", ["packed", "git"])
+def test_npm(request, each_npm, gate, without_rust, already_built, source):
+    (gate.folder / "package.json").write_text("{}")
+    if source == "packed":
+        gate.env = without_rust
+        packed = request.getfixturevalue("packed")
+        run("npm", "install", *NPM, "--offline", *packed, cwd=gate.folder, env=gate.env)
+    else:
+        (line,) = re.findall(r"^npm .*git\+.*", (ROOT / "docs/installing.md").read_text(), re.M)
+        line = line.replace("https://example.com/ep.git", request.getfixturevalue("git_url"))
+        run(*shlex.split(line), *NPM, cwd=gate.folder)
     (gate.folder / "refund.mjs").write_text(examples("docs/node.md", "js")[0])
     assert with_a_signoff(gate, "node", "refund.mjs") == REFUNDED
     assert "succeeded" in run("npx", "--no", "ep", "log", cwd=gate.folder, env=without_rust)
