@@ -49,7 +49,7 @@ def wheel():
 
 
 def pack(folder):
-    """Returns the tarballs of `ep-sdk` and of this platform's addon, which it builds in `folder`."""
+    """Returns the tarballs of `ep-sdk` and of this platform's addon, built in `folder`."""
     if not PACKAGES:
         run(program("npm"), "install", "--ignore-scripts", *NPM)
         run("node", "bindings/node/build.mjs")

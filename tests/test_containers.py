@@ -1,4 +1,4 @@
-"""Runs the commands of the Dockerfile and the compose file directly, since CI has no container engine.
+"""Runs the commands of the Dockerfile and the compose file, with no container engine.
 
 Only addresses and paths are changed: each container's become loopback's and a temporary folder's.
 """
@@ -80,7 +80,7 @@ def start(gate, name, line, env):
 
 
 def start_proxy(gate, service, address):
-    """Starts Caddy, and returns the file that will hold the root of its certificate for localhost."""
+    """Starts Caddy, and returns the file that will hold its root certificate."""
     local = f"{{\n\tdefault_bind 127.0.0.1\n\thttp_port {free_port()}\n"
     text = (ROOT / "deploy/Caddyfile").read_text().replace("{\n", local, 1)
     (file := gate.folder / "Caddyfile").write_text(text.replace("gate:7411", address))

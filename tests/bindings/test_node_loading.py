@@ -11,7 +11,8 @@ from servers import free_port
 
 GUARD = """
 import { Client, current } from "ep-sdk";
-const refund = new Client().guard("payments.refund", ({ amount }) => `${amount} ${current().requestId}`);
+const tool = ({ amount }) => `${amount} ${current().requestId}`;
+const refund = new Client().guard("payments.refund", tool);
 """
 ROUTE = """
 export const GET = () => new Response("ready");
