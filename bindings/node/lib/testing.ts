@@ -3,8 +3,7 @@
  * or approved really runs.
  */
 
-import { types } from "node:util";
-
+import { types } from "./builtins.js";
 import { decode } from "./decode.js";
 import { type EpError, invalid, native } from "./errors.js";
 import { addon } from "./native.js";
