@@ -20,7 +20,8 @@ pub(crate) fn read<T: DeserializeOwned + JsonSchema>(
     Json::parse(text)?;
     let mut reader = serde_json::Deserializer::from_str(text);
     let mut unknown = Vec::new();
-    let mut note = |path: serde_ignored::Path<'_>| {
+    // A closure's own type would differ for each `T`, and so would the code that reads the types in `T`.
+    let mut note: &mut dyn FnMut(serde_ignored::Path<'_>) = &mut |path| {
         if let serde_ignored::Path::Map { key, .. } = &path {
             unknown.push((key.clone(), Escaped(&path.to_string().replace(".?", "")).to_string()));
         }
@@ -30,18 +31,27 @@ pub(crate) fn read<T: DeserializeOwned + JsonSchema>(
     let value = value.map_err(|error| {
         InputError::new(format!("{:.600}", Escaped(&error.to_string()).to_string()))
     })?;
-
-    let mut known = BTreeSet::new();
     if !unknown.is_empty() {
-        add_keys(schemars::schema_for!(T).as_value(), &mut known);
+        refuse_typos(text, &unknown, schemars::schema_for!(T).as_value())?;
     }
+    Ok((value, unknown.into_iter().map(|(_, path)| path).collect()))
+}
+
+/// Fails if one of the `unknown` keys, each given with its path, is close to a key of `schema`.
+fn refuse_typos(
+    text: &str,
+    unknown: &[(String, String)],
+    schema: &Value,
+) -> Result<(), InputError> {
+    let mut known = BTreeSet::new();
+    add_keys(schema, &mut known);
     for (key, path) in unknown.iter().filter(|(key, _)| !known.contains(key)) {
         if let Some(meant) = known.iter().find(|known| is_typo_of(key, known)) {
             let place = text.find(&Json::from(key).to_string()).unwrap_or_default();
             return Err(InputError::at(text, place, format_args!("{path}: is `{meant}` meant?")));
         }
     }
-    Ok((value, unknown.into_iter().map(|(_, path)| path).collect()))
+    Ok(())
 }
 
 fn is_typo_of(key: &str, known: &str) -> bool {

@@ -30,13 +30,42 @@ pub(super) struct Api {
     pub(super) metrics: Arc<Metrics>,
 }
 
+/// One operation as a value. A handler that was generic over operations would be compiled once for
+/// each, which costs megabytes.
+struct Endpoint {
+    route: Route,
+    is_urgent: bool,
+    /// Parses the request, performs it, and returns the reply's body.
+    call: fn(&Caller, &parse::RawRequest) -> Result<Vec<u8>, Error>,
+}
+
+impl Endpoint {
+    const fn of<O: Perform>() -> Self {
+        Self {
+            route: O::ROUTE,
+            is_urgent: O::IS_URGENT,
+            call: |caller, raw| {
+                let answer = caller.call(raw.parse::<O>()?)?;
+                Ok(serde_json::to_vec(&answer).map_err(Unavailable::corrupt)?)
+            },
+        }
+    }
+}
+
 impl Api {
     pub(super) fn router(self) -> Router {
-        macro_rules! routes {
+        macro_rules! endpoints {
             ($($request:ident => $reply:ty, $columns:tt;)+) => {
-                Router::new()$(.route($request::ROUTE.path, if $request::ROUTE.method == "GET" { get(handle::<$request>) } else { post(handle::<$request>) }))+
+                &[$(Endpoint::of::<$request>()),+]
             };
         }
+        const ENDPOINTS: &[Endpoint] = ep_core::operations!(endpoints);
+        let operations = ENDPOINTS.iter().fold(Router::new(), |router, endpoint| {
+            let handler = move |State(api), request| handle(api, endpoint, request);
+            let route = &endpoint.route;
+            router
+                .route(route.path, if route.method == "GET" { get(handler) } else { post(handler) })
+        });
         let document = axum::body::Bytes::from(openapi::document().to_string());
         let not_found = async || {
             error_response(Problem::new(
@@ -56,7 +85,7 @@ impl Api {
                 Arc::clone(&self.limits),
                 super::limits::by_address,
             ));
-        ep_core::operations!(routes)
+        operations
             .route("/metrics", get(metrics))
             .merge(fixed)
             .method_not_allowed_fallback(async || {
@@ -145,25 +174,27 @@ impl Api {
     }
 
     /// Reads the request, performs it within the key's share, and returns the reply's body.
-    async fn perform<O: Perform>(
+    async fn perform(
         &self,
+        endpoint: &'static Endpoint,
         caller: &Caller,
         head: &mut Parts,
         body: Body,
     ) -> Result<Vec<u8>, Error> {
-        if O::ROUTE.limits_outsiders {
-            self.limit_if_no_gate_key(head, O::ROUTE.name).await?;
+        let route = &endpoint.route;
+        if route.limits_outsiders {
+            self.limit_if_no_gate_key(head, route.name).await?;
         }
-        let raw = parse::RawRequest::receive(O::ROUTE, head, body).await?;
-        if O::ROUTE.retry == Retry::LongPoll {
+        let raw = parse::RawRequest::receive(*route, head, body).await?;
+        if route.retry == Retry::LongPoll {
             self.long_poll(caller.clone(), raw.parse()?).await?;
         }
-        let slot = match O::ROUTE.retry {
+        let slot = match route.retry {
             _ if raw.body_bytes() > LARGE_ACTION_BYTES => Slot::LargeBody,
             Retry::LongPoll => Slot::PollReply,
             _ => Slot::Call,
         };
-        let permit = match share_of(caller, O::IS_URGENT) {
+        let permit = match share_of(caller, endpoint.is_urgent) {
             Some(share) => Some(self.limits.admit(&share, slot).await?),
             None => None,
         };
@@ -171,8 +202,7 @@ impl Api {
         let work = move |_: &Authority| {
             // The slot is held until the work ends, even if the client has hung up.
             let _permit = permit;
-            let answer = caller.call(raw.parse::<O>()?)?;
-            Ok(serde_json::to_vec(&answer).map_err(Unavailable::corrupt)?)
+            (endpoint.call)(&caller, &raw)
         };
         self.gate.call(work).await
     }
@@ -203,18 +233,18 @@ fn share_of(caller: &Caller, is_urgent: bool) -> Option<Share> {
 }
 
 /// The handler of every operation: authorizes the caller, reads the request and performs it.
-async fn handle<O: Perform>(State(api): State<Api>, request: Request) -> Response {
+async fn handle(api: Api, endpoint: &'static Endpoint, request: Request) -> Response {
     let (mut head, body) = request.into_parts();
-    let caller = match api.authorize(&head, O::ROUTE.access, O::IS_URGENT).await {
+    let caller = match api.authorize(&head, endpoint.route.access, endpoint.is_urgent).await {
         Ok(caller) => caller,
         Err(error) => return error_response(error),
     };
-    let answer = match api.perform::<O>(&caller, &mut head, body).await {
+    let answer = match api.perform(endpoint, &caller, &mut head, body).await {
         unavailable @ Err(Error::Unavailable(_)) => unavailable,
         answer => api.confirm_key(&caller).await.and(answer),
     };
-    let mut response =
-        answer.map_or_else(error_response, |body| reply(O::ROUTE.status, "application/json", body));
+    let mut response = answer
+        .map_or_else(error_response, |body| reply(endpoint.route.status, "application/json", body));
     if let Some(key) = caller.key() {
         response.extensions_mut().insert(KeyId(key.id.clone()));
     }

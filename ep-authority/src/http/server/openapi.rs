@@ -2,21 +2,25 @@
 
 #[allow(clippy::wildcard_imports, reason = "the table names every type of the module")]
 use ep_core::api::*;
-use schemars::SchemaGenerator;
 use schemars::generate::SchemaSettings;
+use schemars::{JsonSchema as _, Schema, SchemaGenerator};
 use serde_json::{Map, Value, json};
+
+type SchemaOf = fn(&mut SchemaGenerator) -> Schema;
 
 pub(super) fn document() -> Value {
     let settings = SchemaSettings::draft2020_12()
         .with(|settings| settings.definitions_path = "/components/schemas".into());
     let mut generator = settings.into_generator();
     let mut paths = Map::new();
-    macro_rules! describe_all {
+    macro_rules! schemas {
         ($($request:ident => $reply:ty, $columns:tt;)+) => {
-            [$(($request::ROUTE, describe::<$request>(&mut generator))),+]
+            &[$(($request::ROUTE, $request::json_schema, SchemaGenerator::subschema_for::<<$request as Operation>::Reply>)),+]
         };
     }
-    for (route, operation) in ep_core::operations!(describe_all) {
+    const OPERATIONS: &[(Route, SchemaOf, SchemaOf)] = ep_core::operations!(schemas);
+    for (route, request, reply) in OPERATIONS {
+        let operation = describe(route, request(&mut generator), reply(&mut generator));
         if let Value::Object(methods) = paths.entry(route.path).or_insert(json!({})) {
             methods.insert(route.method.to_lowercase(), operation);
         }
@@ -43,11 +47,10 @@ pub(super) fn document() -> Value {
     })
 }
 
-/// The OpenAPI operation object for `O`. Members that the path gives are moved out of the body's
+/// The OpenAPI operation object of a route. Members that the path gives are moved out of the body's
 /// schema.
-fn describe<O: Operation>(generator: &mut SchemaGenerator) -> Value {
-    let route = O::ROUTE;
-    let Value::Object(mut body) = O::json_schema(generator).to_value() else { return Value::Null };
+fn describe(route: &Route, request: Schema, reply: Schema) -> Value {
+    let Value::Object(mut body) = request.to_value() else { return Value::Null };
     let description = body.remove("description").unwrap_or_default();
     let mut parameters = Vec::new();
     for name in route.parameters() {
@@ -72,9 +75,8 @@ fn describe<O: Operation>(generator: &mut SchemaGenerator) -> Value {
         Access::Lookup | Access::Keyed => json!([{ "key": [] }]),
         Access::Needs(permission) => json!([{ "key": [permission] }]),
     };
-    let schema = generator.subschema_for::<O::Reply>();
     let success =
-        json!({ "description": "Done.", "content": { "application/json": { "schema": schema } } });
+        json!({ "description": "Done.", "content": { "application/json": { "schema": reply } } });
     let mut operation = json!({
         "operationId": route.name,
         "description": description,

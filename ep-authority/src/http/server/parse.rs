@@ -83,8 +83,14 @@ impl RawRequest {
         self.body.len()
     }
 
-    /// Merges the parameters into the body's JSON object, and deserializes the result as `O`.
+    /// Deserializes the body and the parameters as `O`.
     pub(super) fn parse<O: Operation>(&self) -> Result<O, Problem> {
+        serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(&self.merged()?))
+            .map_err(|error| self.to_problem(&error))
+    }
+
+    /// The body's JSON object, with the parameters as further members.
+    fn merged(&self) -> Result<String, Problem> {
         let text = str::from_utf8(&self.body)
             .map_err(|error| Problem::new(400, "invalid_utf8", format!("the body: {error}")))?;
         // Parse with the strict reader first, because serde would accept a duplicate member and
@@ -101,9 +107,7 @@ impl RawRequest {
         };
         let merged =
             self.params.iter().fold(members, |members, (name, value)| members.with(name, value));
-        let merged = Exact::readable(&merged.into());
-        serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(&merged))
-            .map_err(|error| self.to_problem(&error))
+        Ok(Exact::readable(&merged.into()))
     }
 
     /// A deserialization error as a 400. Upstream's routes use its codes, `missing_*` and
