@@ -52,9 +52,11 @@ def pack(folder):
     """Returns the tarballs of `ep-sdk` and of this platform's addon, built in `folder`."""
     if not PACKAGES:
         run(program("npm"), "install", "--ignore-scripts", *NPM)
+        # If this fails, the package has no WebAssembly, and the tests that need it give up.
+        subprocess.run([ROOT / "scripts/wasm-tools"], env=os.environ | BUILD, check=False)
         run("node", "bindings/node/build.mjs")
         (addon,) = ROOT.glob("bindings/node/dist/*.node")
-        run("node", "bindings/node/pack.mjs", addon, folder)
+        run("node", "bindings/node/pack.mjs", addon, folder, "--optional")
     main, platform = sorted((PACKAGES or folder).glob("*.tgz"))
     return main, platform
 

@@ -36,7 +36,7 @@ jobs:
         with:
           node-version: 20
           package-manager-cache: false
-      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --target wasm32-unknown-unknown
       - run: python scripts/package "$EP_PACKAGES"
 
       # The tests drive the gate with the command in target/release.

@@ -1,6 +1,8 @@
 // Packs `ep-sdk`, which is the same on every platform, and the package with this platform's addon.
 //
-//     node bindings/node/pack.mjs ADDON FOLDER
+//     node bindings/node/pack.mjs ADDON FOLDER [--optional]
+//
+// With --optional, a Rust that cannot build WebAssembly is no error: see bindings/wasm/build.mjs.
 //
 // `ep-sdk` does not depend on the platforms' packages. Their names are not registered, so npm would
 // fetch whatever a stranger published under them.
@@ -12,7 +14,8 @@ import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 
 const root = fileURLToPath(new URL("../..", import.meta.url));
-const [addon, out] = process.argv.slice(2).map((path) => resolve(path));
+const [addon, out] = process.argv.slice(2, 4).map((path) => resolve(path));
+const wasmOptions = process.argv.slice(4);
 const manifest = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
 
 /**
@@ -37,7 +40,9 @@ mkdirSync(out, { recursive: true });
 
 pack({ ...manifest, scripts: undefined, devDependencies: undefined }, (folder) => {
   const tsc = [join(root, "node_modules/typescript/bin/tsc"), "--project", join(root, "bindings/node")];
-  execFileSync(process.execPath, [...tsc, "--outDir", join(folder, "bindings/node/dist")], { stdio: "inherit" });
+  const dist = join(folder, "bindings/node/dist");
+  execFileSync(process.execPath, [...tsc, "--outDir", dist], { stdio: "inherit" });
+  execFileSync(process.execPath, [join(root, "bindings/wasm/build.mjs"), ...wasmOptions, dist], { stdio: "inherit" });
   cpSync(join(root, "README.md"), join(folder, "README.md"));
 });
 
