@@ -69,6 +69,10 @@ def test_pip(request, gate, without_rust, already_built, source):
     assert "succeeded" in run(tools / "ep", "log", env=without_rust)
     assert list(tools.parent.glob("lib/*/site-packages/ep_sdk/py.typed"))
 
+    (gate.folder / "test_refund.py").write_text("\n".join(examples("docs/testing.md", "python")))
+    run(tools / "pip", "install", "pytest==9.2.0", env=without_rust)
+    assert " passed" in run(tools / "pytest", "test_refund.py", cwd=gate.folder, env=without_rust)
+
 
 def test_pipx(gate, without_rust):
     env = without_rust | {"PIPX_HOME": str(gate.folder / "pipx"), "PIPX_DEFAULT_BACKEND": "pip"}
@@ -118,6 +122,12 @@ def test_npm(request, each_npm, gate, without_rust, already_built, source):
     (gate.folder / "refund.mjs").write_text(examples("docs/node.md", "js")[0])
     assert with_a_signoff(gate, "node", "refund.mjs") == REFUNDED
     assert "succeeded" in run("npx", "--no", "ep", "log", cwd=gate.folder, env=without_rust)
+
+    (gate.folder / "refund.test.mts").write_text(examples("docs/testing.md", "ts")[0])
+    tsc = ["npx", "--yes", "--package", "typescript@5.9.3", "tsc", "--noCheck", *TSC_OPTIONS]
+    run(*tsc, "refund.test.mts", cwd=gate.folder, env=without_rust)
+    test = ["node", "--test", "--test-reporter=tap", "refund.test.mjs"]
+    assert "ok 1 - a refund" in run(*test, cwd=gate.folder, env=without_rust)
 
 
 def under_the_readmes_policy(gate, *line, cwd):
