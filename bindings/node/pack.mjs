@@ -2,7 +2,7 @@
 //
 //     node bindings/node/pack.mjs ADDON FOLDER [--optional]
 //
-// With --optional, it packs even if Rust cannot build WebAssembly. See bindings/wasm/build.mjs.
+// With --optional, a Rust that cannot build WebAssembly is no error: see bindings/wasm/build.mjs.
 //
 // `ep-sdk` does not depend on the platforms' packages. Their names are not registered, so npm would
 // fetch whatever a stranger published under them.

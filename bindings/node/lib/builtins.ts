@@ -6,8 +6,7 @@
 const get = process.getBuiltinModule;
 
 export const { AsyncLocalStorage } = get ? get("node:async_hooks") : (require("node:async_hooks") as never);
-export const { isUtf8 } = get ? get("node:buffer") : (require("node:buffer") as never);
-export const { createHash, randomUUID } = get ? get("node:crypto") : (require("node:crypto") as never);
+export const { createHash } = get ? get("node:crypto") : (require("node:crypto") as never);
 export const { existsSync } = get ? get("node:fs") : (require("node:fs") as never);
 export const { createRequire } = get ? get("node:module") : (require("node:module") as never);
 export const { dirname, isAbsolute, join } = get ? get("node:path") : (require("node:path") as never);
