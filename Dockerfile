@@ -12,7 +12,8 @@ FROM gcr.io/distroless/cc-debian12:nonroot
 COPY --from=tools /bin/wget /usr/local/bin/wget
 COPY --from=build /src/target/release/ep /usr/local/bin/ep
 USER 65532:65532
-ENV EP_HOME=/home/nonroot/ep
+# EP_HOME stays unset, so that on a platform that runs replicas the server refuses to start without a database.
+ENV HOME=/home/nonroot
 VOLUME /home/nonroot
 EXPOSE 7411
 HEALTHCHECK --interval=10s --timeout=5s --start-period=30s \

@@ -16,7 +16,17 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
-from harness import EP, ROOT, Passkey, eventually, http, is_served, program, upstream_accepts
+from harness import (
+    EP,
+    PATIENCE,
+    ROOT,
+    Passkey,
+    eventually,
+    http,
+    is_served,
+    program,
+    upstream_accepts,
+)
 from packages import conda_tool, run
 from servers import Postgres, another_home, free_port
 
@@ -104,7 +114,7 @@ def test_the_services_take_an_action_to_its_signature(gate, services, database, 
 
     variables = dict([instruction("ENV").split("=")]) | service["environment"]
     gate.env = {name: local(value) for name, value in variables.items()}
-    assert Path(gate.env["EP_HOME"]).parent == gate.folder
+    assert Path(gate.env["HOME"]) == gate.folder
     assert json.loads(instruction("ENTRYPOINT")) == ["ep"]
     server = start(gate, "gate", [EP, *map(local, service["command"])], gate.env)
     check = json.loads(local(instruction("HEALTHCHECK").partition(" CMD ")[2]))
@@ -174,3 +184,11 @@ def test_the_build_is_given_the_workspace_and_no_secret(tmp_path):
     for path in sent:
         (shutil.copytree if path.is_dir() else shutil.copy)(path, tmp_path / path.name)
     run("cargo", "tree", "--locked", "--offline", "--package", "ep-cli", cwd=tmp_path)
+
+
+def test_the_image_refuses_to_give_each_replica_a_gate_of_its_own(gate):
+    name, _ = instruction("ENV").split("=")
+    gate.env = {name: str(gate.folder), "KUBERNETES_SERVICE_HOST": "127.0.0.1"}
+    line = [EP, "serve", "--listen", f"127.0.0.1:{free_port()}"]
+    done = subprocess.run(line, env=gate.env, capture_output=True, text=True, timeout=PATIENCE)
+    assert done.returncode and "each replica would get a gate of its own" in done.stderr

@@ -164,6 +164,19 @@ def test_a_wait_stays_in_the_test_gate_when_that_closes(ep):
         assert raised(ep_sdk.Denied, waiting.result).code == "frozen"
 
 
+def test_an_async_call_that_began_in_the_test_gate_never_reaches_the_real_one(gate):
+    async def main(ep):
+        for round in range(20):
+            with Gate():
+                calls = [asyncio.create_task(ep.request("pay", [round, n])) for n in range(8)]
+                await asyncio.sleep(0)
+            await asyncio.gather(*calls, return_exceptions=True)
+        await ep.request("pay", "afterwards")
+
+    asyncio.run(main(ep_sdk.AsyncClient(home=gate.home)))
+    assert [request["parameters"] for request in gate.lines("log")] == ["afterwards"]
+
+
 def test_it_leaves_no_file_socket_or_thread(gate):
     program = """
         import os, time, ep_sdk

@@ -292,3 +292,46 @@ def test_a_fork_that_python_is_not_told_of_is_refused(gate):
         os.wait()
         """
     assert (output(start(gate, program)), gate.effects()) == ("other_process\n", ["1"])
+
+
+def test_an_interrupt_while_floats_are_encoded_stops_the_call(gate):
+    """No bytecode runs between the signal and the encoder, so the encoder runs the handler."""
+    program = """
+        import ctypes, functools, operator, signal
+        from ep_sdk import _native
+        signal.signal(signal.SIGUSR1, signal.default_int_handler)
+        send = functools.partial(getattr(ctypes.CDLL(None), "raise"), signal.SIGUSR1)
+        encode = functools.partial(_native.encode_plain, [0.5])
+        try:
+            list(map(operator.methodcaller("__call__"), [send, encode]))
+        except KeyboardInterrupt:
+            print("interrupted")
+    """
+    assert output(start(gate, program)) == "interrupted\n"
+
+
+def test_a_thread_that_outlives_its_childs_main_thread_reports_its_outcome(gate):
+    gate.policy(ALLOW)
+    program = """
+        import asyncio, multiprocessing, threading
+
+        @ep.guard("later")
+        async def later(number):
+            return asyncio.ensure_future(asyncio.sleep(0))
+
+        async def work(number):
+            await (await later(number))
+
+        def child(number):
+            def run():
+                threading.main_thread().join()
+                asyncio.run(work(number))
+            threading.Thread(target=run).start()
+
+        for number in range(4):
+            process = multiprocessing.get_context("fork").Process(target=child, args=[number])
+            process.start()
+            process.join()
+    """
+    output(start(gate, program))
+    assert [request["status"] for request in gate.lines("log")] == ["succeeded"] * 4

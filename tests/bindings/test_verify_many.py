@@ -84,12 +84,22 @@ def test_bad_settings_and_lists_are_refused(issuer):
     for documents, settings, cause in [
         ([], {"pins": "{"}, "^pins: "),
         ([], {"key": "\ud800"}, "lone surrogate"),
+        ([], {"key": b"x"}, "key must be text"),
+        ([], key | {"at": 3}, "at must be text"),
+        ([], {"pins": b"{}"}, "pins is text or a mapping"),
         ([issue(issuer, 1)], {}, "own keys count for nothing"),
         ([""] * 1_000_001, key, "limit is 1000000"),
         *((one, key, "use verify") for one in ("{}", b"{}", issue(issuer, 1), None)),
     ]:
         with pytest.raises(ep_sdk.InvalidInput, match=cause):
             ep_sdk.verify_many(documents, **settings)
+
+
+def test_a_document_may_be_any_bytes_but_no_path(issuer, tmp_path):
+    data = bytearray(json.dumps(issue(issuer, 1)).encode())
+    reports = ep_sdk.verify_many([data, memoryview(data), tmp_path], key=issuer["public_key"])
+    assert [report.valid for report in reports] == [True, True, False]
+    assert "read the file" in reports[2].error
 
 
 def test_other_threads_run_meanwhile(issuer):
@@ -110,4 +120,4 @@ def test_other_threads_run_meanwhile(issuer):
 
 def test_nodes_tests_of_verifying(node):
     report = run("node", "--test", "--test-reporter=tap", "verify.test.js", cwd=node)
-    assert re.findall(r"^# (?:pass|skipped) (\d+)", report, re.M) == ["8", "0"]
+    assert re.findall(r"^# (?:pass|skipped) (\d+)", report, re.M) == ["10", "0"]

@@ -26,6 +26,15 @@ for (const [name, { verify, verifyMany }] of Object.entries({ addon, portable })
     assert.ok(reports.every((report) => report instanceof addon.Report));
   });
 
+  test(`${name}: documents may share a buffer, and pins are not bytes`, async () => {
+    const buffer = Buffer.alloc(4096);
+    function* documents() {
+      for (const text of ["{}", JSON.stringify(issue(1))]) yield buffer.fill(" ").fill(text, 0, text.length);
+    }
+    assert.deepEqual((await verifyMany(documents(), options)).map(({ valid }) => valid), [false, true]);
+    assert.throws(() => verify(issue(1), { pins: buffer }), /pins must be text or an object/);
+  });
+
   test(`${name}: a long list takes the bulk path, and lets the event loop run`, async () => {
     const texts = [issue(0), issue(1), { ...issue(2), payload: { order: 9 } }].map((each) => JSON.stringify(each));
     const alone = texts.map((text) => verify(text, options).toJSON());

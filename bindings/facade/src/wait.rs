@@ -1,6 +1,5 @@
 //! A wait for one request, in steps between which a binding can handle signals and cancellation.
 
-use std::sync::OnceLock;
 use std::time::Duration;
 
 use ep_client::internal::{Deadline, Wait, test_client};
@@ -20,22 +19,23 @@ pub struct Waiter {
     deadline: Deadline,
     wait: Mutex<Option<Wait>>,
     /// The client of the test gate in which the wait began, if it began in one.
-    test_client: OnceLock<Option<Client>>,
+    test_client: Option<Client>,
 }
 
 impl Waiter {
     /// Prepares to wait up to `timeout_ms` for the request `id`.
-    pub fn new(id: &str, timeout_ms: u64) -> Result<Self, Fault> {
-        let deadline = Deadline::after(Duration::from_millis(timeout_ms));
-        Ok(Self { id: id.parse()?, deadline, wait: Mutex::default(), test_client: OnceLock::new() })
+    pub fn new(gate: &Gate, id: &str, timeout_ms: u64) -> Result<Self, Fault> {
+        catch_panic(|| {
+            let deadline = Deadline::after(Duration::from_millis(timeout_ms));
+            let test_client = test_client(gate.client.get()?);
+            Ok(Self { id: id.parse()?, deadline, wait: Mutex::default(), test_client })
+        })
     }
 
     /// Returns the request as JSON once it is no longer pending, or the timeout has passed.
     pub fn step(&self, gate: &Gate) -> Result<Option<String>, Fault> {
         catch_panic(|| {
-            let client = gate.client.get()?;
-            let client =
-                self.test_client.get_or_init(|| test_client(client)).as_ref().unwrap_or(client);
+            let client = self.test_client.as_ref().unwrap_or(gate.client.get()?);
             let mut slot = self.wait.lock();
             let wait = match &mut *slot {
                 Some(wait) => wait.poll(client, MAX_POLL).map(|()| wait)?,

@@ -92,7 +92,7 @@ export class Client {
     refuseUnknown(unknown);
     const timeoutMs = milliseconds(timeout, "timeout");
     const requestId = checkedText(id, "id");
-    const waiter = native(() => new addon.Waiter(requestId, timeoutMs));
+    const waiter = native(() => new addon.Waiter(this.#gate, requestId, timeoutMs));
     for (;;) {
       const request = await promised(() => this.#gate.stepWait(waiter), signal);
       if (request !== null) return decode(request);

@@ -30,7 +30,7 @@ export interface Call {
 interface Addon extends Engine {
   Gate: new (settings: string) => Gate;
   TestGate: new (settings: string) => { call(command: string): string; close(): void };
-  Waiter: new (id: string, timeoutMs: number) => object;
+  Waiter: new (gate: Gate, id: string, timeoutMs: number) => object;
   outcomeOf(threw: boolean, isSpent?: boolean): Outcome;
   offline(name: string, members: string): string;
   operations(): string[];

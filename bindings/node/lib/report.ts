@@ -187,7 +187,8 @@ function* batches(documents: Iterable<Evidence>): Generator<Listed[]> {
   for (const document of documents) {
     try {
       const item = encoded(document);
-      batch.push(item);
+      // Bytes are copied, since the program may reuse its buffer for the next document.
+      batch.push(typeof item === "string" ? item : item.slice());
       length += item.length;
     } catch (error) {
       if (!(error instanceof InvalidInput)) throw error;
@@ -226,5 +227,6 @@ function encoded(evidence: Evidence): string | Uint8Array {
 }
 
 function text(value: string | object, name: string): string {
+  if (ArrayBuffer.isView(value)) throw invalid(`${name} must be text or an object. Decode the bytes first`, name);
   return typeof value === "string" ? checkedText(value, name) : encode(value, name);
 }

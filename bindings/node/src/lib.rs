@@ -95,8 +95,12 @@ pub struct Waiter(Arc<ep_facade::Waiter>);
 #[napi]
 impl Waiter {
     #[napi(constructor)]
-    pub fn new(id: String, timeout_ms: f64) -> Result<Self> {
-        ep_facade::Waiter::new(&id, timeout_ms as u64).map(Arc::new).map(Self).map_err(thrown)
+    pub fn new(gate: &Gate, id: String, timeout_ms: f64) -> Result<Self> {
+        let gate = gate.open()?;
+        ep_facade::Waiter::new(&gate, &id, timeout_ms as u64)
+            .map(Arc::new)
+            .map(Self)
+            .map_err(thrown)
     }
 }
 

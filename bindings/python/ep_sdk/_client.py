@@ -81,7 +81,7 @@ class BaseClient:
         """A function that waits for up to a second, and returns the request if the wait is over."""
         timeout_ms = milliseconds(True if timeout is None else timeout, "timeout")
         native = self._gate.native()
-        waiter = _native.Waiter(checked_text(request_id, "request_id"), timeout_ms)
+        waiter = _native.Waiter(native, checked_text(request_id, "request_id"), timeout_ms)
         return partial(native.step_wait, waiter)
 
 

@@ -39,12 +39,17 @@ class Gate:
         return in_thread(work, must_finish=must_finish)
 
     def call(self, name: str, members: Mapping[str, object]) -> Any:
-        native, text = self.native(), encode_given(members)
+        native, text = self._pinned(), encode_given(members)
         return decode(self.blocking(lambda: native.call(name, text)))
 
     async def call_async(self, name: str, members: Mapping[str, object]) -> Any:
-        native, text = self.native(), encode_given(members)
+        native, text = self._pinned(), encode_given(members)
         return decode(await awaited(lambda: native.call(name, text)))
+
+    def _pinned(self) -> _native.Gate:
+        """The gate for a call that begins now. A test gate may close before its thread runs."""
+        native = self.native()
+        return native.at_test_gate() or native
 
     def close(self) -> None:
         self._native = None

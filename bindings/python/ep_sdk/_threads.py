@@ -34,10 +34,16 @@ class _Pool:
         """The inbox of each idle thread. The last is used first, so that spare threads end."""
         self._unfinished = 0
         self._finished = threading.Condition(self._lock)
+        self._is_exiting = False
 
     def submit(self, work: Callable[[], object], deliver: Deliver, must_finish: bool) -> None:
         with self._lock:
-            inbox = self._idle.pop() if self._idle else None
+            is_too_late = must_finish and self._is_exiting
+            inbox = self._idle.pop() if self._idle and not is_too_late else None
+        if is_too_late:
+            # Nothing would wait for another thread any more, so the caller's does the work.
+            deliver(*_attempt(work))
+            return
         if inbox is None:
             inbox = SimpleQueue()
             threading.Thread(target=self._serve, args=[inbox], name="ep", daemon=True).start()
@@ -46,9 +52,10 @@ class _Pool:
             self._unfinished += must_finish
             inbox.put((work, deliver, must_finish))
 
-    def wait_for_unfinished(self) -> None:
+    def prepare_for_exit(self) -> None:
         with self._lock:
             self._finished.wait_for(lambda: not self._unfinished)
+            self._is_exiting = True
 
     def _serve(self, inbox: SimpleQueue[_Job]) -> None:
         while True:
@@ -62,11 +69,7 @@ class _Pool:
 
     def _run(self, inbox: SimpleQueue[_Job]) -> None:
         work, deliver, must_finish = inbox.get(timeout=_IDLE_SECONDS)
-        result = failure = None
-        try:
-            result = work()
-        except BaseException as error:
-            failure = error
+        result, failure = _attempt(work)
         # The caller may close its client next, so nothing here may still hold the gate.
         del work
         with self._lock:
@@ -75,6 +78,13 @@ class _Pool:
             if must_finish and not self._unfinished:
                 self._finished.notify_all()
         deliver(result, failure)
+
+
+def _attempt(work: Callable[[], object]) -> tuple[object, BaseException | None]:
+    try:
+        return work(), None
+    except BaseException as error:
+        return None, error
 
 
 _pool = _Pool()
@@ -125,7 +135,7 @@ def _unwrap(result: T, failure: BaseException | None) -> T:
 
 
 def _before_exit() -> None:
-    _own_pool().wait_for_unfinished()
+    _own_pool().prepare_for_exit()
 
 
 atexit.register(_before_exit)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sized
 from datetime import datetime
 from functools import cached_property
+from os import PathLike
 from typing import TYPE_CHECKING, Any, NoReturn, TypedDict, cast
 
 from . import _native
@@ -116,10 +117,7 @@ def verify(
     A guest's signature counts only with `guests`, and pins that have that guest's key.
     """
     settings = _settings(pins, key, at, expect, guests)
-    try:
-        return Report(_native.Verification(_bytes(evidence), *settings))
-    except UnicodeEncodeError:
-        raise InvalidInput("a setting holds a lone surrogate") from None
+    return Report(_native.Verification(_bytes(evidence), *settings))
 
 
 def verify_many(
@@ -144,10 +142,7 @@ def verify_many(
     reports: list[Report] = []
     for batch in _batches(documents):
         _check_count(len(reports) + len(batch))
-        try:
-            reports += map(Report, _native.Verification.many(batch, *settings))
-        except UnicodeEncodeError:
-            raise InvalidInput("a setting holds a lone surrogate") from None
+        reports += map(Report, _native.Verification.many(batch, *settings))
     return reports
 
 
@@ -185,18 +180,21 @@ def _settings(
 ) -> _Settings:
     if not isinstance(guests, bool):
         raise InvalidInput("guests is True or False")
+    time = at.isoformat() if isinstance(at, datetime) else at
     return (
         None if pins is None else _text(pins, "pins"),
-        key,
-        at.isoformat() if isinstance(at, datetime) else at,
+        None if key is None else checked_text(key, "key"),
+        None if time is None else checked_text(time, "at"),
         None if expect is None else _text(expect, "expect"),
         guests,
     )
 
 
 def _bytes(evidence: Document | bytes) -> bytes:
-    if isinstance(evidence, bytes):
-        return evidence
+    if isinstance(evidence, bytes | bytearray | memoryview):
+        return bytes(evidence)
+    if isinstance(evidence, PathLike):
+        raise InvalidInput("the evidence is a path: read the file, and pass its bytes")
     try:
         return (evidence if isinstance(evidence, str) else encode(evidence, "evidence")).encode()
     except UnicodeEncodeError:
@@ -204,4 +202,8 @@ def _bytes(evidence: Document | bytes) -> bytes:
 
 
 def _text(document: Document, name: str) -> str:
-    return document if isinstance(document, str) else encode(document, name)
+    if isinstance(document, str):
+        return checked_text(document, name)
+    if not isinstance(document, Mapping):
+        raise InvalidInput(f"{name} is text or a mapping, and not {type(document).__name__}")
+    return encode(document, name)

@@ -41,6 +41,10 @@ mod _native {
             py.detach(|| self.0.reopen()).map(Self).map_err(raised)
         }
 
+        fn at_test_gate(&self, py: Python<'_>) -> Option<Self> {
+            py.detach(|| self.0.at_test_gate()).map(Self)
+        }
+
         #[getter]
         fn home(&self) -> Option<&PathBuf> {
             self.0.home()
@@ -75,8 +79,8 @@ mod _native {
     #[pymethods]
     impl Waiter {
         #[new]
-        fn new(id: &str, timeout_ms: u64) -> PyResult<Self> {
-            ep_facade::Waiter::new(id, timeout_ms).map(Self).map_err(raised)
+        fn new(py: Python<'_>, gate: &Gate, id: &str, timeout_ms: u64) -> PyResult<Self> {
+            py.detach(|| ep_facade::Waiter::new(&gate.0, id, timeout_ms)).map(Self).map_err(raised)
         }
     }
 

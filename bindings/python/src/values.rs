@@ -15,7 +15,10 @@ pub(crate) fn encode_plain<'py>(
     value: &Bound<'py, PyAny>,
 ) -> PyResult<Option<Bound<'py, PyString>>> {
     let mut text = Vec::with_capacity(128);
-    write(value, 0, &mut text).map(|()| PyString::from_bytes(value.py(), &text)).transpose()
+    match write(value, 0, &mut text) {
+        Some(()) => PyString::from_bytes(value.py(), &text).map(Some),
+        None => PyErr::take(value.py()).map_or(Ok(None), Err),
+    }
 }
 
 /// A deep copy of `value`, or `None` if it is not plain.
@@ -24,6 +27,7 @@ pub(crate) fn copy_plain<'py>(value: &Bound<'py, PyAny>) -> Option<Bound<'py, Py
     copy(value, 0, &mut 0)
 }
 
+/// `None` if `value` is not plain, or if a signal's handler raised an exception, which is then left set.
 fn write(value: &Bound<'_, PyAny>, depth: usize, text: &mut Vec<u8>) -> Option<()> {
     if depth > MAX_DEPTH || text.len() > MAX_BYTES {
         return None;
@@ -37,14 +41,17 @@ fn write(value: &Bound<'_, PyAny>, depth: usize, text: &mut Vec<u8>) -> Option<(
             return None;
         }
         // Two shortest spellings can be equally near a float, and only Python's is what the user saw.
-        text.extend_from_slice(float.repr().ok()?.to_str().ok()?.as_bytes());
+        // `repr` also runs the handlers of pending signals.
+        let spelling = float.repr().map_err(|error| error.restore(value.py())).ok()?;
+        text.extend_from_slice(spelling.to_str().ok()?.as_bytes());
         Some(())
     } else if let Ok(truth) = value.cast_exact::<PyBool>() {
         serde_json::to_writer(text, &truth.is_true()).ok()
     } else if value.is_none() {
         serde_json::to_writer(text, &()).ok()
     } else if let Ok(dict) = value.cast_exact::<PyDict>() {
-        write_each(dict.iter(), *b"{}", text, |(name, member), text| {
+        // A signal's handler could change the dictionary, so only a copy is iterated.
+        write_each(dict.copy().ok()?.iter(), *b"{}", text, |(name, member), text| {
             write_string(name.cast_exact().ok()?, text)?;
             text.push(b':');
             write(&member, depth + 1, text)

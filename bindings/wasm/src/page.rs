@@ -1,7 +1,7 @@
 //! What the auditor's page shows. All its text has its hidden characters escaped here.
 
 use ep_core::base::visible::Escaped;
-use ep_core::evidence::Check;
+use ep_core::evidence::{Check, Pins};
 use ep_core::{InputError, Timestamp};
 use ep_display::evidence::{facts, verdict};
 use ep_verifier::VerifyOptions;
@@ -31,7 +31,14 @@ fn description(arguments: &Arguments, now: Timestamp) -> Result<Value, InputErro
         guests: arguments.bytes(4).is_some(),
     };
     let document = Ok(arguments.bytes(0).unwrap_or_default());
-    let results = ep_verifier::verify_many(&[document], &options, now)?;
+    let results = ep_verifier::verify_many(&[document], &options, now).map_err(|error| {
+        match arguments.text(0, "receipt") {
+            Ok(Some(text)) if Pins::parse(&text).is_ok() => {
+                InputError::new("the receipt's box holds pins. Put each file in its own box")
+            }
+            _ => error,
+        }
+    })?;
     let result = results.first().ok_or_else(|| InputError::new("nothing was verified"))?;
     let report = result.report().map_err(|error| error.clone().within("receipt"))?;
     Ok(json!({

@@ -12,6 +12,7 @@ use std::sync::LazyLock;
 use curve25519_dalek::constants::{ED25519_BASEPOINT_POINT, EIGHT_TORSION};
 use curve25519_dalek::edwards::CompressedEdwardsY;
 use curve25519_dalek::{EdwardsPoint, Scalar};
+use once_cell::race::OnceBox;
 use sha2::{Digest as _, Sha512};
 
 use super::{Ed25519Signature, PublicKey};
@@ -23,7 +24,8 @@ const DIGITS: usize = 254_usize.div_ceil(WINDOW);
 /// Digits are signed, so a row holds only the multiples from 1 to half the radix.
 const ROW: usize = 1 << (WINDOW - 1);
 
-static BASE: LazyLock<Multiples> = LazyLock::new(|| Multiples::of(ED25519_BASEPOINT_POINT));
+/// It has no lock, which a forked child could inherit while the table is being built.
+static BASE: OnceBox<Multiples> = OnceBox::new();
 static SMALL_ORDER: LazyLock<[CompressedEdwardsY; 8]> =
     LazyLock::new(|| EdwardsPoint::compress_batch(&EIGHT_TORSION));
 
@@ -51,7 +53,8 @@ impl PreparedKey {
             signed.iter().map(|(message, signature)| self.scalars(message, signature)),
         );
         let mut points = vec![EdwardsPoint::default(); signed.len()];
-        BASE.add_to(&mut points, scalars.iter().map(|scalars| scalars.unwrap_or_default().0));
+        let base = BASE.get_or_init(|| Box::new(Multiples::of(ED25519_BASEPOINT_POINT)));
+        base.add_to(&mut points, scalars.iter().map(|scalars| scalars.unwrap_or_default().0));
         self.negated
             .add_to(&mut points, scalars.iter().map(|scalars| scalars.unwrap_or_default().1));
         // An `R` that equals a compressed point is canonical, so the eight canonical encodings

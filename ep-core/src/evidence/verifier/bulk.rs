@@ -4,15 +4,18 @@
 //! signatures. They are then verified together. A document with a bad signature is verified again
 //! by the ordinary path, so a first-pass report is kept only if all its signatures are valid.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
+
+use once_cell::race::OnceBox;
 
 use super::Verifier;
 use crate::base::keys::{Ed25519Signature, PreparedKey};
 use crate::evidence::receipt::{self, IssuerCheck, PackedReceipt};
 use crate::evidence::{Evidence, Format, Pins, VerificationReport};
 
-/// The tables of the issuer keys, in the pins' order. Each is built when it is first needed.
-pub(super) type KeyTables = [OnceLock<Option<PreparedKey>>];
+/// The tables of the issuer keys, in the pins' order. Each is built when it is first needed. No thread waits
+/// for another to build one, since a forked child would wait for ever.
+pub(super) type KeyTables = [OnceBox<Option<PreparedKey>>];
 
 /// Pins whose verifiers share the tables of bulk verification, so that those are built only once.
 #[derive(Debug)]
@@ -27,7 +30,7 @@ impl PreparedPins {
 
     /// Takes `pins`. No table is built yet.
     pub fn new(pins: Pins) -> Self {
-        let tables = pins.issuer_keys().take(Self::MAX_KEYS).map(|_| OnceLock::new()).collect();
+        let tables = pins.issuer_keys().take(Self::MAX_KEYS).map(|_| OnceBox::new()).collect();
         Self { pins, tables }
     }
 
@@ -93,7 +96,9 @@ impl Verifier<'_> {
             if unproven.is_empty() {
                 break;
             }
-            let Some(key) = prepared.get_or_init(|| PreparedKey::new(key)) else { continue };
+            let Some(key) = prepared.get_or_init(|| Box::new(PreparedKey::new(key))) else {
+                continue;
+            };
             let signed = unproven.iter().map(|each| (each.message.as_bytes(), &each.signature));
             let mut verdicts = key.verify_each(&Vec::from_iter(signed)).into_iter();
             unproven.retain(|_| verdicts.next() != Some(true));
