@@ -107,7 +107,7 @@ def test_the_tool_is_held_signed_and_runs_once_though_replayed(gate, dana, from_
     dana.approve(link_in(held))
     assert model_hears(refund, "call_x2Qz") == DONE
     assert model_hears(refund, "call_x1Qz").startswith("Not run again")
-    assert model_hears(refund, "call_x2Qz") == DONE
+    assert "perhaps in another conversation" in model_hears(refund, "call_x2Qz")
     assert statuses(gate) == ["succeeded"]
 
 
@@ -157,7 +157,8 @@ def test_an_async_tool_gets_its_context_which_is_not_bound(gate, name, context):
         """Refunds a payment."""
         return "with a context" if given else "without"
 
-    assert model_hears(refund, "call_x1Qz") == model_hears(refund, "call_x1Qz") == "with a context"
+    assert model_hears(refund, "call_x1Qz") == "with a context"
+    assert model_hears(refund, "call_x1Qz").startswith("Not run again")
     assert gate.json("log")["parameters"] == ARGS
 
 
