@@ -50,6 +50,13 @@ def program(*names):
     give_up(f"{names[0]} is not installed")
 
 
+def faketime(*time):
+    """A `Gate.prefix` that runs commands at another time, given by faketime's arguments."""
+    # A killed faketime leaves files named by its process id, and the next with that id then fails.
+    script = 'rm -f /dev/shm/sem.faketime_sem_$$ /dev/shm/faketime_shm_$$; exec "$0" "$@"'
+    return [program("sh"), "-c", script, program("faketime"), "--exclude-monotonic", *time]
+
+
 def eventually(probe):
     """Polls `probe` until it returns a true value, and returns that. Fails on timeout."""
     deadline = time.monotonic() + PATIENCE

@@ -3,7 +3,7 @@
 import json
 
 from browsing import approve, confirm, enrol
-from harness import PAY, TWO_PEOPLE, kill, program, protect, upstream_accepts
+from harness import PAY, TWO_PEOPLE, faketime, kill, protect, upstream_accepts
 from playwright.sync_api import expect
 from registry import HOSTILE, Registry
 
@@ -185,7 +185,7 @@ def test_one_signature_covers_ten_refunds_under_twenty_within_an_hour(gate, pers
 
     approve_others_like(refund(1))
     needs_a_person(refund(0, 21), "above its cap of 20 USD")
-    gate.prefix = [program("faketime"), "--exclude-monotonic", "-f", "+61m"]
+    gate.prefix = faketime("-f", "+61m")
     late = gate.json(*protect(refund(-1)), expect=3)
     assert "it expired at" in late["refusal"]["reason"]
     gate.prefix = []

@@ -11,7 +11,7 @@ import sys
 import pexpect
 import pytest
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
-from harness import ALLOW, EP, PATIENCE, ROOT, eventually, program, protect
+from harness import ALLOW, EP, PATIENCE, ROOT, eventually, faketime, program, protect
 from servers import Server, another_home, free_port
 from tls import KEY, certificate
 
@@ -138,7 +138,7 @@ def test_rules_that_the_enrolled_people_cannot_meet(sound):
 
 
 def test_a_freeze_and_a_clock_that_was_set_back(sound):
-    sound.prefix = [program("faketime"), "--exclude-monotonic", "-f", "-2h"]
+    sound.prefix = faketime("-f", "-2h")
     assert "behind the newest ledger entry" in only(sound, "clock_skew")
     sound.prefix = []
     sound.run("freeze")
@@ -193,7 +193,7 @@ def test_an_agent_an_auditor_and_the_servers_own_host(gate, either_server):
 def test_faults_of_an_agents_settings(gate, server):
     gate.enrol("dana")
     bot = server.user("bot")
-    bot.prefix = [program("faketime"), "--exclude-monotonic", "-f", "+10m"]
+    bot.prefix = faketime("-f", "+10m")
     assert "ahead of the server's" in only(bot, "clock_skew")
     bot.prefix = []
 
@@ -251,7 +251,7 @@ def test_faults_of_a_database(gate, postgres):
     server = Server(gate)
     gate.enrol("dana")
     gate.run(*protect(), expect=3)
-    gate.prefix = [program("faketime"), "--exclude-monotonic", "-f", "+30s"]
+    gate.prefix = faketime("-f", "+30s")
     lines = gate.lines("doctor", expect=1)
     (fault,) = [each["message"] for each in lines if each["status"] == "fault"]
     assert "ahead of the database's" in fault

@@ -5,7 +5,16 @@ import shutil
 
 import emilia_verify
 import pytest
-from harness import ALLOW, PAY, TWO_PEOPLE, kill, last_receipt, program, protect, upstream_accepts
+from harness import (
+    ALLOW,
+    PAY,
+    TWO_PEOPLE,
+    faketime,
+    kill,
+    last_receipt,
+    protect,
+    upstream_accepts,
+)
 
 AWKWARD = (
     '{"amount": 12.5, "n": 1152921504606846977, "tiny": 1e-7, "@type": ["é", null],'
@@ -28,7 +37,7 @@ def test_upstream_accepts_a_policy_receipt(gate):
 
 def test_scenario_a_slow_approval_is_void(gate):
     """Two people sign an hour apart, the agent resumes an hour later, and upstream accepts it."""
-    faketime = program("faketime")
+    an_hour_later = faketime("-f", "+1h")
     gate.policy(TWO_PEOPLE)
     server, _ = gate.serve()
     dana = gate.enrol("dana")
@@ -37,7 +46,7 @@ def test_scenario_a_slow_approval_is_void(gate):
     dana.approve(url, comment="checked ✓")
 
     kill(server)
-    gate.prefix = [faketime, "--exclude-monotonic", "-f", "+1h"]
+    gate.prefix = an_hour_later
     gate.serve()
     lee.approve(url)
     gate.prefix[-1] = "+2h"

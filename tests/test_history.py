@@ -7,7 +7,7 @@ import re
 import tomllib
 
 import pytest
-from harness import ALLOW, program, protect, write
+from harness import ALLOW, faketime, protect, write
 from servers import Bot, Server
 
 OBSERVE = "mode = 'observe'\n[default]\n"
@@ -32,7 +32,7 @@ def replay(gate, policy, *options):
 
 def refund_at(gate, time, expect=0, **params):
     """Runs a refund with the gate's clock at `time` in UTC, and returns its request's id."""
-    gate.prefix = [program("faketime"), "--exclude-monotonic", time + " UTC"]
+    gate.prefix = faketime(time + " UTC")
     gate.run(*protect(params, action="refund"), expect=expect)
     (request,) = gate.lines("log", "--limit", "1")
     gate.prefix = []

@@ -5,7 +5,7 @@ import shlex
 import tomllib
 from collections import Counter
 
-from harness import Passkey, kill, page_at, program, write
+from harness import Passkey, faketime, kill, page_at, write
 from packages import examples
 from servers import Bot, Server
 
@@ -24,7 +24,7 @@ def test_a_team_goes_from_observing_to_enforcing_five_rules(gate):
         """Restarts the server with its clock at a time in January 2030. The 7th is a Monday."""
         nonlocal server
         kill(server.process)
-        gate.prefix = [program("faketime"), "--exclude-monotonic", f"2030-01-{berlin_time} +0100"]
+        gate.prefix = faketime(f"2030-01-{berlin_time} +0100")
         server = Server(gate, port=server.port)
 
     def refund(agent, amount, customer=None, payment=None):

@@ -2,7 +2,7 @@
 
 import pytest
 from browsing import approve, enrol
-from harness import PAY, TWO_PEOPLE, http, origin_of, page_at, program, protect
+from harness import PAY, TWO_PEOPLE, faketime, http, origin_of, page_at, protect
 from playwright.sync_api import expect
 
 PHONE = {"width": 360, "height": 740}
@@ -172,7 +172,7 @@ def use_up(gate):
 
 def expire(gate):
     gate.close()
-    gate.prefix = [program("faketime"), "--exclude-monotonic", "-f", "+61m"]
+    gate.prefix = faketime("-f", "+61m")
     gate.serve()
 
 

@@ -4,7 +4,7 @@ import json
 from datetime import date
 
 import pytest
-from harness import program
+from harness import faketime
 from playwright.sync_api import expect
 from registry import HOSTILE, Registry
 
@@ -25,7 +25,7 @@ def page(person):
 
 
 def after_days(gate, days):
-    gate.prefix = [program("faketime"), "--exclude-monotonic", "-f", f"+{days}d"]
+    gate.prefix = faketime("-f", f"+{days}d")
 
 
 def open_profile(registry, page):

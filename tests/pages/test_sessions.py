@@ -5,7 +5,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 from browsing import enrol, press, sign_in
-from harness import http, kill, program
+from harness import faketime, http, kill
 from playwright.sync_api import expect
 from servers import Server
 
@@ -107,7 +107,7 @@ def test_a_session_expires_and_signing_out_ends_it(team):
     server = team.server
     for hours, status in [(11, 200), (13, 401)]:
         kill(server.process)
-        team.gate.prefix = [program("faketime"), "--exclude-monotonic", "-f", f"+{hours}h"]
+        team.gate.prefix = faketime("-f", f"+{hours}h")
         server = Server(team.gate, port=server.port)
         assert http(team.url + "/inbox", headers=second)[0] == status
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
-from harness import program
+from harness import faketime
 from servers import Server
 from test_kept_stores import put_in_place
 
@@ -16,7 +16,7 @@ def test_what_waited_before_the_upgrade_is_in_the_inbox(request, gate, database)
     kept = put_in_place(request, gate, Path(__file__).parent / "format-1", database)
     said = json.loads(kept["said.json"])
     offset = said["at"] + 2 - int(time.time())
-    gate.prefix = [program("faketime"), "--exclude-monotonic", "-f", f"{offset:+}"]
+    gate.prefix = faketime("-f", f"{offset:+}")
     server = Server(gate, "--public-url", said["url"])
     link = urlsplit(gate.serve()[1])
     inbox = server.call(link.path, headers={"Host": link.netloc})[1]

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import program, protect, write
+from harness import faketime, program, protect, write
 from servers import Server
 
 FORMATS = sorted(Path(__file__).parent.glob("format-*"))
@@ -52,7 +52,7 @@ def test_a_value_near_one_of_format_1_needs_a_person(request, gate, database):
 def test_it_opens_whole_and_goes_on(request, gate, folder, database):
     said = json.loads(put_in_place(request, gate, folder, database)["said.json"])
     offset = said["at"] + 2 - int(time.time())
-    gate.prefix = [program("faketime"), "--exclude-monotonic", "-f", f"{offset:+}"]
+    gate.prefix = faketime("-f", f"{offset:+}")
     gate.env["EP_AGENT"] = "bot"
 
     answers = {line: gate.lines(*line.split()) for line in said["commands"]}

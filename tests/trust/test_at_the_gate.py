@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import ep_sdk
 import pytest
 from browsing import approve, enrol
-from harness import EP, last_receipt, program, protect, upstream_accepts, write
+from harness import EP, faketime, last_receipt, protect, upstream_accepts, write
 from packages import examples, run
 from playwright.sync_api import expect
 from projects import MAP, TTP, attest, guard
@@ -33,7 +33,7 @@ def test_an_agent_through_time(gate, person):
     guard(gate)
     page, _ = person(), gate.serve()
     enrol(page, gate.json("approver", "invite", "dana")["url"])
-    gate.prefix = [program("faketime"), "-f", "-3h"]
+    gate.prefix = faketime("-f", "-3h")
     attest(gate)
     gate.run(*UPDATE)
     assert last_receipt(gate)["payload"]["claim"]["trust"]["provenance"] == "attested"
